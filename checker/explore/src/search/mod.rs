@@ -1,7 +1,7 @@
 //! Searches of the reachable states.
 
 pub mod pool;
-mod queue;
+pub mod queue;
 mod reachability;
 mod recent;
 mod trace;

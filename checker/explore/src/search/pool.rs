@@ -7,10 +7,9 @@ use std::panic::resume_unwind;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, Scope};
 
-use crate::ExploreError;
+use statebench_model::STACK_BYTES;
 
-/// Enough to evaluate or compile the deepest expression.
-const STACK_BYTES: usize = 64 << 20;
+use crate::ExploreError;
 
 /// One thread's part in a search.
 pub trait Worker {

@@ -1,44 +1,80 @@
-//! The states that wait to be expanded, first in, first out, in chunks that threads take one at a time.
+//! The states that wait to be expanded, in chunks. Each worker has a first-in, first-out lane, and takes from the
+//! others only when its own is empty. So neighbouring states stay with one core, and in its caches.
 
 use std::collections::VecDeque;
 
 use statebench_memory::{Budget, OutOfMemory, Reservation};
 
-/// The states in a chunk.
-pub(super) const CHUNK: usize = 1024;
+use super::pool::Taken;
 
+/// The states in a chunk.
+const CHUNK: usize = 1024;
+const MAX_SPARE: usize = 16;
+/// Fewer states are expanded sooner than another thread wakes.
+const LEAST_SHARED: usize = 256;
+
+/// States of `words` items each.
 #[derive(Debug)]
-pub(super) struct Queue {
+pub struct Queue<T> {
     words: usize,
-    chunks: VecDeque<Vec<u64>>,
+    lanes: Vec<VecDeque<Vec<T>>>,
+    joined: usize,
+    /// In all lanes.
+    chunks: usize,
     /// Used chunks, so that a steady search allocates nothing.
-    spare: Vec<Vec<u64>>,
+    spare: Vec<Vec<T>>,
     reservation: Reservation,
     peak_bytes: u64,
 }
 
-impl Queue {
-    pub fn new(words: usize, budget: &Budget) -> Result<Self, OutOfMemory> {
-        Ok(Self { words, chunks: VecDeque::new(), spare: Vec::new(), reservation: budget.reserve(0)?, peak_bytes: 0 })
-    }
+/// A worker's place in a [`Queue`], which it gets with its first exchange.
+#[derive(Debug, Default)]
+pub struct Lane(Option<usize>);
 
-    pub fn is_empty(&self) -> bool {
-        self.chunks.is_empty()
+impl<T: Copy> Queue<T> {
+    pub fn new(words: usize, states: &[T], budget: &Budget) -> Result<Self, OutOfMemory> {
+        let (lanes, reservation) = (vec![VecDeque::new()], budget.reserve(0)?);
+        let mut queue = Self { words, lanes, joined: 0, chunks: 0, spare: Vec::new(), reservation, peak_bytes: 0 };
+        queue.push(0, states).map(|()| queue)
     }
 
     pub fn peak_bytes(&self) -> u64 {
         self.peak_bytes
     }
 
-    pub fn push(&mut self, mut states: &[u64]) -> Result<(), OutOfMemory> {
-        let capacity = CHUNK * self.words;
+    /// Takes in the states that a worker has `found`, and replaces its `sources`. With `share`, it leaves some behind.
+    pub fn exchange(
+        &mut self,
+        lane: &mut Lane,
+        found: &mut Vec<T>,
+        sources: &mut Vec<T>,
+        share: bool,
+    ) -> Result<Taken, OutOfMemory> {
+        let lane = *lane.0.get_or_insert_with(|| {
+            self.joined += 1;
+            self.lanes.resize_with(self.joined, VecDeque::new);
+            self.joined - 1
+        });
+        self.push(lane, found)?;
+        found.clear();
+        if self.lanes[lane].is_empty() {
+            let longest = self.lanes.iter_mut().max_by_key(|lane| lane.len()).expect("there is a lane");
+            self.lanes[lane] = longest.split_off(longest.len() / 2);
+        }
+        self.pop(lane, sources, share);
+        Ok(if sources.is_empty() { Taken::Nothing } else { Taken::Work { surplus: self.chunks > 0 } })
+    }
+
+    fn push(&mut self, lane: usize, mut states: &[T]) -> Result<(), OutOfMemory> {
+        let (capacity, lane) = (CHUNK * self.words, &mut self.lanes[lane]);
         while !states.is_empty() {
-            if self.chunks.back().is_none_or(|last| last.len() == capacity) {
-                self.reservation.resize(((self.chunks.len() + 1) * capacity * size_of::<u64>()) as u64)?;
+            if lane.back().is_none_or(|last| last.len() == capacity) {
+                self.reservation.resize(((self.chunks + 1) * capacity * size_of::<T>()) as u64)?;
                 self.peak_bytes = self.peak_bytes.max(self.reservation.bytes());
-                self.chunks.push_back(self.spare.pop().unwrap_or_else(|| Vec::with_capacity(capacity)));
+                lane.push_back(self.spare.pop().unwrap_or_else(|| Vec::with_capacity(capacity)));
+                self.chunks += 1;
             }
-            let last = self.chunks.back_mut().expect("a chunk with room was just made sure of");
+            let last = lane.back_mut().expect("a chunk with room was just made sure of");
             let (now, later) = states.split_at(states.len().min(capacity - last.len()));
             last.extend_from_slice(now);
             states = later;
@@ -46,21 +82,18 @@ impl Queue {
         Ok(())
     }
 
-    /// Replaces `states` by the oldest chunk, or by half of it if that is all there is to `share`.
-    pub fn pop(&mut self, states: &mut Vec<u64>, share: bool) {
-        const MAX_SPARE: usize = 16;
-        // Fewer states are expanded sooner than another thread wakes.
-        const LEAST_SHARED: usize = 256;
+    /// Replaces `states` by the lane's oldest chunk, or by half of it if that is all there is to `share`.
+    fn pop(&mut self, lane: usize, states: &mut Vec<T>, share: bool) {
         states.clear();
-        let only = self.chunks.len() == 1;
-        match self.chunks.front_mut() {
-            Some(chunk) if share && only && chunk.len() >= 2 * LEAST_SHARED * self.words => {
+        match self.lanes[lane].front_mut() {
+            Some(chunk) if share && self.chunks == 1 && chunk.len() >= 2 * LEAST_SHARED * self.words => {
                 states.extend(chunk.drain(..chunk.len() / self.words / 2 * self.words));
             }
             Some(chunk) => {
                 states.reserve_exact(CHUNK * self.words);
                 std::mem::swap(states, chunk);
-                self.spare.extend(self.chunks.pop_front().filter(|_| self.spare.len() < MAX_SPARE));
+                self.spare.extend(self.lanes[lane].pop_front().filter(|_| self.spare.len() < MAX_SPARE));
+                self.chunks -= 1;
             }
             None => {}
         }

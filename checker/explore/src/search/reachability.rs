@@ -1,13 +1,13 @@
 //! Parallel reachability: counts states and transitions, and looks for states that violate something.
 //!
-//! The order is breadth first on one thread, and close to it on several. No parent pointers are kept.
+//! The order is breadth first within each thread. No parent pointers are kept.
 
 use statebench_model::ModelKind;
 use statebench_sets::store::{Batch, Footprint, VisitedHandle};
 
 use super::Space;
 use super::pool::{self, Taken, Worker};
-use super::queue::Queue;
+use super::queue::{Lane, Queue};
 use super::recent::Recent;
 use crate::{ExploreError, Successors};
 
@@ -65,16 +65,16 @@ pub fn reach(space: &Space, goals: &[Goal]) -> Result<Reached, ExploreError> {
     let store = space.visited()?;
     let words = space.layout.words();
     let nothing = Reached { found: vec![false; goals.len()], ..Reached::default() };
-    let mut queue = Queue::new(words, space.budget)?;
+    let queue = Queue::new(words, space.initial, space.budget)?;
     for states in space.initial.chunks(crate::BATCH * words) {
         store.handle().insert(Batch::of(states), &mut Vec::new())?;
-        queue.push(states)?;
     }
     let start = Reached { states: (space.initial.len() / words) as u64, ..nothing.clone() };
     let (queue, reached) = pool::run(space.threads, (queue, start), &|| Searcher {
         space,
         goals,
         store: store.handle(),
+        lane: Lane::default(),
         sources: Vec::new(),
         successors: Successors::default(),
         recent: Recent::new(words),
@@ -95,6 +95,7 @@ struct Searcher<'a> {
     space: &'a Space<'a>,
     goals: &'a [Goal],
     store: Box<dyn VisitedHandle + 'a>,
+    lane: Lane,
     sources: Vec<u64>,
     successors: Successors,
     recent: Recent,
@@ -106,18 +107,18 @@ struct Searcher<'a> {
 }
 
 impl Worker for Searcher<'_> {
-    type Shared = (Queue, Reached);
+    type Shared = (Queue<u64>, Reached);
 
     fn exchange(&mut self, (queue, reached): &mut Self::Shared, hungry: bool) -> Result<Taken, ExploreError> {
         reached.absorb(&mut self.reached);
         if reached.has_all_goals() {
             return Ok(Taken::Finished);
         }
-        queue.push(&self.next)?;
-        self.next.clear();
         let shares = !self.store.is_sampling();
-        queue.pop(&mut self.sources, shares && hungry);
-        Ok(if self.sources.is_empty() { Taken::Nothing } else { Taken::Work { surplus: shares && !queue.is_empty() } })
+        Ok(match queue.exchange(&mut self.lane, &mut self.next, &mut self.sources, shares && hungry)? {
+            Taken::Work { surplus } => Taken::Work { surplus: shares && surplus },
+            other => other,
+        })
     }
 
     fn work(&mut self) -> Result<(), ExploreError> {

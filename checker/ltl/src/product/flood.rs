@@ -1,15 +1,11 @@
 //! A breadth-first search of the product on all its threads.
 
-use std::collections::VecDeque;
-
 use statebench_explore::ExploreError;
 use statebench_explore::search::pool::{self, Taken, Worker};
-use statebench_memory::Reservation;
+use statebench_explore::search::queue::{Lane, Queue};
 
 use super::{Edge, Halt, Node, Product, Result, Walker};
 
-/// The nodes that a thread takes at a time.
-const CHUNK: usize = 2048;
 /// The edges whose targets are prefetched together.
 const GATHERED: usize = 128;
 /// How many nodes before its turn a node's steps are prefetched.
@@ -30,16 +26,11 @@ pub struct Flooded {
     pub goal: Option<Node>,
 }
 
-struct Queue {
-    nodes: VecDeque<Node>,
-    reservation: Reservation,
-    flooded: Flooded,
-}
-
 struct Flooder<'a, P, V> {
     walker: Walker<'a>,
     prefetch: &'a P,
     visit: &'a V,
+    lane: Lane,
     sources: Vec<Node>,
     edges: Vec<(Node, Edge)>,
     next: Vec<Node>,
@@ -54,14 +45,13 @@ pub fn flood<'a>(
     prefetch: impl Fn(Node) + Sync,
     visit: impl Fn(Node, Edge) -> Result<Flow> + Sync,
 ) -> Result<Flooded> {
-    let reservation = product.budget().reserve(size_of_val(seeds) as u64)?;
-    let queue = Queue { nodes: seeds.iter().copied().collect(), reservation, flooded: Flooded::default() };
+    let queue = Queue::new(1, seeds, product.budget())?;
     let (prefetch, visit) = (&prefetch, &visit);
-    let queue = pool::run(product.threads, queue, &|| {
-        let (sources, edges, next, goal, transitions) = Default::default();
-        Flooder { walker: product.walker(), prefetch, visit, sources, edges, next, goal, transitions }
+    let (_, flooded) = pool::run(product.threads, (queue, Flooded::default()), &|| {
+        let (lane, sources, edges, next, goal, transitions) = Default::default();
+        Flooder { walker: product.walker(), prefetch, visit, lane, sources, edges, next, goal, transitions }
     })?;
-    product.go_on().map(|()| queue.flooded)
+    product.go_on().map(|()| flooded)
 }
 
 impl<P: Fn(Node), V: Fn(Node, Edge) -> Result<Flow>> Flooder<'_, P, V> {
@@ -94,24 +84,16 @@ impl<P: Fn(Node), V: Fn(Node, Edge) -> Result<Flow>> Flooder<'_, P, V> {
 }
 
 impl<P: Fn(Node), V: Fn(Node, Edge) -> Result<Flow>> Worker for Flooder<'_, P, V> {
-    type Shared = Queue;
+    type Shared = (Queue<Node>, Flooded);
 
-    fn exchange(&mut self, queue: &mut Queue, hungry: bool) -> Result<Taken, ExploreError> {
-        // Fewer nodes are expanded sooner than another thread wakes.
-        const LEAST_SHARED: usize = 256;
-        let Queue { nodes, reservation, flooded } = queue;
+    fn exchange(&mut self, (queue, flooded): &mut Self::Shared, hungry: bool) -> Result<Taken, ExploreError> {
         self.walker.product.figures().transitions += std::mem::take(&mut self.transitions);
         flooded.nodes += self.sources.drain(..).len() as u64;
         flooded.goal = flooded.goal.or(self.goal);
         if flooded.goal.is_some() || self.walker.product.go_on().is_err() {
             return Ok(Taken::Finished);
         }
-        nodes.extend(&self.next);
-        self.next.clear();
-        reservation.resize((nodes.capacity() * size_of::<Node>()) as u64)?;
-        let share = if hungry && nodes.len() >= 2 * LEAST_SHARED { nodes.len() / 2 } else { nodes.len() };
-        self.sources.extend(nodes.drain(..share.min(CHUNK)));
-        Ok(if self.sources.is_empty() { Taken::Nothing } else { Taken::Work { surplus: !nodes.is_empty() } })
+        Ok(queue.exchange(&mut self.lane, &mut self.next, &mut self.sources, hungry)?)
     }
 
     fn work(&mut self) -> Result<(), ExploreError> {
