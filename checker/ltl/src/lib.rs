@@ -3,6 +3,7 @@
 pub mod automaton;
 mod checks;
 mod lasso;
+mod probe;
 mod product;
 pub mod random;
 mod search;

@@ -12,6 +12,7 @@ use crate::automaton::{Automaton, Strength};
 use crate::checks::parts::swarm::race;
 use crate::checks::terminal::TERMINAL;
 use crate::checks::weak::WEAK;
+use crate::probe::probe;
 use crate::product::{Acceptor, Graph, Halt, Product};
 use crate::{Check, Finding, Lasso, lasso};
 
@@ -45,7 +46,7 @@ pub struct Options<'a> {
     /// Reduces all acceptance sets, those of fairness too, to one by a counter in the product. The checks that need
     /// this do it in any case.
     pub degeneralise: bool,
-    /// Looks for a lasso near the start before any check runs.
+    /// Looks for an easy lasso before any check runs.
     pub probe: bool,
 }
 
@@ -148,7 +149,7 @@ pub fn search(space: &Space, automata: &[Automaton], options: &Options) -> Resul
 /// Runs checks at once, until one finds a cycle. The verdict stays as it is if all their products are empty.
 fn decide(parts: &[(&Check, Product)], options: &Options, verdict: &mut Verdict) -> Result<(), Halt> {
     for (_, product) in parts.iter().filter(|_| options.probe) {
-        if let Some(lasso) = lasso::probe(product)? {
+        if let Some(lasso) = probe(product)? {
             *verdict = Verdict::Violated(lasso);
             return Ok(());
         }

@@ -19,7 +19,7 @@ pub(super) const DIJKSTRA: Variant<Check> = Variant {
     build: Check { parallel: false, generalised: true, run: sequential::run::<Dijkstra> },
 };
 
-pub(super) struct Dijkstra;
+pub(crate) struct Dijkstra;
 
 impl Components for Dijkstra {
     fn search(product: &Product, walk: &mut impl Walk, compressed: bool) -> Result<bool> {

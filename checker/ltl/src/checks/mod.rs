@@ -1,7 +1,7 @@
 //! The emptiness checks and their registry.
 
 mod cndfs;
-mod dijkstra;
+pub(crate) mod dijkstra;
 mod mixed;
 mod ndfs;
 mod owcty;

@@ -264,6 +264,21 @@ fn a_lasso_is_short_even_if_the_search_is_deep() {
 }
 
 #[test]
+fn a_probe_finds_a_far_cycle_whichever_edge_comes_first() {
+    let (vast, line) = ("s -> v { effect x = 0; }", "s -> l { effect x = 1; }");
+    for start in [format!("{vast}, {line}"), format!("{line}, {vast}")] {
+        let dve = format!(
+            "int x, y; process P {{ state s, v, l; init s; trans {start},
+            v -> v {{ guard x < 999; effect x = x + 1; }}, v -> v {{ guard y < 999; effect y = y + 1; }},
+            l -> l {{ effect x = (x + 1) % 2000; }}; }} system async;"
+        );
+        let case = Case { probe: true, ..Case::new(&dve, &["P.l"], infinitely_often(0)) };
+        let Searched { verdict, figures } = case.search("dijkstra", 1).unwrap();
+        assert!(matches!(verdict, Verdict::Violated(_)) && figures.model_states < 500_000, "{figures:?}");
+    }
+}
+
+#[test]
 fn a_deep_stack_makes_its_dropped_edges_again() {
     let edges = "s -> s { guard x >= 0 && x < 9000; effect x = x + 1; }, s -> s { guard x > 0; effect x = 0; },
         s -> s { guard x == 5; effect x = -1; }";

@@ -141,7 +141,7 @@ impl Classes {
     fn lock(&self, node: Node) -> Option<Lock<'_>> {
         let node = self.pick(node)?;
         let (cell, locked) = (self.cells.get(node)?, |cell| (cell & (DONE | LOCKED) == 0).then_some(cell | LOCKED));
-        let before = cell.fetch_update(SeqCst, SeqCst, locked).ok()?;
+        let before = cell.try_update(SeqCst, SeqCst, locked).ok()?;
         Some(Lock { cell, next: node ^ before as Node, change: 0 })
     }
 

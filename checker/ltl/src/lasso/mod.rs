@@ -17,10 +17,9 @@ pub struct Lasso {
     pub cycle: Vec<PathStep>,
 }
 
-/// A lasso among the nodes nearest to the start, which a depth-first search may pass by for a long time.
-pub(crate) fn probe(product: &Product) -> Result<Option<Lasso>> {
-    const NODES: usize = 1 << 14;
-    let found = ball::lasso(product, NODES, &|_| false)?;
+/// A lasso among the nodes nearest to the start.
+pub(crate) fn near(product: &Product, nodes: usize) -> Result<Option<Lasso>> {
+    let found = ball::lasso(product, nodes, &|_| false)?;
     Ok(found.map(|(nodes, start)| replay::replay(product, &nodes, start)).transpose()?)
 }
 

@@ -3,7 +3,7 @@
 //! Invariant: `window` is the top end of the edges that all frames have left. The rest is dropped, and made again when
 //! the search comes back, so that a deep stack takes no memory for its edges.
 
-use super::{Edge, Node, Product, Result, Stack, Walker};
+use super::{Edge, Halt, Node, Product, Result, Stack, Walker};
 use crate::automaton::Marks;
 
 /// How many edges the window holds before it is halved, unless a node has nearly as many.
@@ -18,13 +18,24 @@ struct Frame {
     marks: Marks,
 }
 
+/// In which order the edges out of a node are taken.
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// That of the automaton and the model.
+    Given,
+    Reversed,
+    /// By this seed and the node.
+    Shuffled(u32),
+}
+
 pub struct Dfs<'a> {
     walker: Walker<'a>,
     frames: Stack<Frame>,
     window: Stack<Edge>,
     room: usize,
-    /// Thread 0 follows the order of the automaton and the model, and each other thread an order of its own.
-    thread: u32,
+    order: Order,
+    /// How many states it may enter.
+    allowance: Option<u64>,
     roots: usize,
     /// What to start from in place of the initial nodes.
     start: Option<Node>,
@@ -33,10 +44,20 @@ pub struct Dfs<'a> {
 }
 
 impl<'a> Dfs<'a> {
+    /// Each thread has an order of its own.
     pub fn new(product: &'a Product<'a>, thread: usize) -> Self {
-        let (frames, window) = (Stack::new(product.budget()), Stack::new(product.budget()));
-        let (walker, thread) = (product.walker(), thread as u32);
-        Self { walker, frames, window, room: WINDOW, thread, roots: 0, start: None, states: 0, transitions: 0 }
+        Self::with(product, if thread == 0 { Order::Given } else { Order::Shuffled(thread as u32) }, None)
+    }
+
+    /// A search that is stopped after so many states, and expands none ahead of need.
+    pub fn diving(product: &'a Product<'a>, order: Order, states: u64) -> Self {
+        Self::with(product, order, Some(states))
+    }
+
+    fn with(product: &'a Product<'a>, order: Order, allowance: Option<u64>) -> Self {
+        let (walker, frames, window) = (product.walker(), Stack::new(product.budget()), Stack::new(product.budget()));
+        let (roots, start, states, transitions) = Default::default();
+        Self { walker, frames, window, room: WINDOW, order, allowance, roots, start, states, transitions }
     }
 
     pub fn starting_at(mut self, node: Node) -> Self {
@@ -76,7 +97,11 @@ impl<'a> Dfs<'a> {
     #[inline(always)]
     pub fn push(&mut self, edge: Edge, prefetch: impl Fn(Node)) -> Result<()> {
         self.walker.product.go_on()?;
-        self.walker.scout.earn();
+        match self.allowance {
+            None => self.walker.scout.earn(),
+            Some(allowance) if self.states >= allowance => return Err(Halt::Stopped),
+            Some(_) => {}
+        }
         if self.window.len() > self.room {
             self.halve();
         }
@@ -121,11 +146,16 @@ impl<'a> Dfs<'a> {
             },
         )?;
         let edges = &mut self.window[start..];
-        if self.thread == 0 {
-            edges.reverse();
-        } else {
-            let mut rng = fastrand::Rng::with_seed(u64::from(self.thread) << 32 | u64::from(node));
-            (1..edges.len()).for_each(|at| edges.swap(at, (((rng.u64(..) >> 32) * (at as u64 + 1)) >> 32) as usize));
+        // The window is a stack.
+        match self.order {
+            Order::Given => edges.reverse(),
+            Order::Reversed => {}
+            Order::Shuffled(seed) => {
+                let mut rng = fastrand::Rng::with_seed(u64::from(seed) << 32 | u64::from(node));
+                for at in 1..edges.len() {
+                    edges.swap(at, (((rng.u64(..) >> 32) * (at as u64 + 1)) >> 32) as usize);
+                }
+            }
         }
         Ok(edges.len())
     }

@@ -24,7 +24,7 @@ use statebench_sets::store::{StateId, StoreError};
 
 pub use self::acceptor::Acceptor;
 use self::acceptor::Moves;
-pub use self::dfs::Dfs;
+pub use self::dfs::{Dfs, Order};
 pub use self::flood::{Flow, flood};
 pub use self::graph::Graph;
 use self::graph::Reader;
