@@ -76,9 +76,12 @@ struct Published {
     note: String,
 }
 
-/// The forms of a value that is an object. A rational comes with its nearest double.
+/// The forms of a value that is an object.
 #[derive(Deserialize)]
 struct Compound {
+    num: Option<Box<RawValue>>,
+    den: Option<Box<RawValue>>,
+    /// The rational as a decimal, which may have as few as ten digits.
     approx: Option<f64>,
     lower: Option<f64>,
     upper: Option<f64>,
@@ -172,7 +175,9 @@ impl Published {
                 Some(number(value, (last_digit(text) / 2.0).min(value.abs() * 1e-3)))
             }
             _ => match serde_json::from_str(text).ok()? {
-                Compound { approx: Some(value), .. } => Some(number(value, 0.0)),
+                Compound { num: Some(num), den: Some(den), approx, .. } => {
+                    quotient(num.get(), den.get()).or(approx).map(|value| number(value, 0.0))
+                }
                 Compound { lower: Some(lower), upper: Some(upper), .. } => {
                     Some(Reference::between(lower, upper, &source))
                 }
@@ -180,6 +185,12 @@ impl Published {
             },
         }
     }
+}
+
+/// Of two natural numbers of any length.
+fn quotient(numerator: &str, denominator: &str) -> Option<f64> {
+    let scaled = |digits: &str| format!("{digits}e-{}", denominator.len()).parse::<f64>().ok();
+    Some(scaled(numerator)? / scaled(denominator)?)
 }
 
 #[cfg(test)]
@@ -197,7 +208,9 @@ mod tests {
     fn each_form_of_reference_has_its_own_precision() {
         let width = |value: &str, note| bounds(value, note).map(|(lower, upper)| upper - lower).unwrap();
         let huge = "7".repeat(5000);
-        assert!(width(&format!(r#"{{"num": {huge}, "approx": 0.25, "den": {huge}}}"#), "Storm/exact") < 1e-14);
+        let rational = format!(r#"{{"num": {huge}, "approx": 0.1, "den": {huge}000}}"#);
+        let (lower, upper) = bounds(&rational, "Storm/exact").unwrap();
+        assert!(lower < 0.001 && 0.001 < upper && upper - lower < 1e-16);
         assert!(width("0.7", "Storm/exact") < 1e-13);
         assert!((0.22..0.23).contains(&width("112032.8394", "Storm")));
         assert!((0.9e-4..1.1e-4).contains(&width("0.1234", "mcsta")));
