@@ -4,13 +4,14 @@
 //! each element by those who use it.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use statebench_explore::layout::Encoding;
 use statebench_model::{BinaryOp, Edge, EdgeId, Expr, ExprError, Exprs, Group, Model, Node, Place, Type};
 
-/// An index with more bits is not split.
-const MOST_BITS: u32 = 5;
+/// An index gets a case for each of its values, or for so many if it has more, and then one for all the others.
+const MOST_CASES: i64 = 32;
 /// How many indices of one edge are split.
 const MOST_INDICES: usize = 2;
 /// A model with this many edges gets no more.
@@ -23,16 +24,14 @@ pub fn split<'a>(model: &'a Model, encodings: &[Encoding]) -> Cow<'a, Model> {
         for at in 0..model.groups.len() {
             let [port] = &model.groups[at].ports[..] else { continue };
             let edge = &model.edges[port[0].index()];
-            let Some(index) = index_of(&model, edge, encodings).filter(|_| model.edges.len() < MOST_EDGES) else {
+            let Some((index, length)) = index_of(&model, edge, encodings).filter(|_| model.edges.len() < MOST_EDGES)
+            else {
                 continue;
             };
             let (edge, encoding, model) =
                 (edge.clone(), encodings[model.exprs.variables([index])[0].index()], model.to_mut());
-            let values = (encoding.values().low..=encoding.values().high).filter(|&it| encoding.encode(it).is_some());
             // An edge whose expressions would pass their limits stays whole.
-            let Ok(cases) = values.map(|value| case(model, &edge, index, value)).collect::<Result<Vec<_>, _>>() else {
-                continue;
-            };
+            let Ok(cases) = cases(model, &edge, index, encoding, length) else { continue };
             for (number, case) in cases.into_iter().filter(|case| case.guard != Expr::FALSE).enumerate() {
                 let group = Group { ports: vec![vec![EdgeId(model.edges.len() as u32)]], ..model.groups[at] };
                 model.edges.push(case);
@@ -43,23 +42,43 @@ pub fn split<'a>(model: &'a Model, encodings: &[Encoding]) -> Cow<'a, Model> {
     model
 }
 
-/// The narrowest variable that an index of the edge reads.
-fn index_of(model: &Model, edge: &Edge, encodings: &[Encoding]) -> Option<Expr> {
+/// The narrowest variable that an index of the edge reads, and the length of the longest array that it indexes.
+fn index_of(model: &Model, edge: &Edge, encodings: &[Encoding]) -> Option<(Expr, i64)> {
     let exprs = &model.exprs;
     let read = exprs.subexpressions(edge.reads()).into_iter().filter_map(|expr| match exprs.node(expr) {
-        Node::Select(list, index) => exprs.first_variable(list).map(|_| index),
+        Node::Select(list, index) => exprs.first_variable(list).map(|_| (index, exprs.items(list).len() as i64)),
         _ => None,
     });
     let written = edge.assignments().filter_map(|assignment| match assignment.place {
-        Place::Element { index, .. } => Some(index),
+        Place::Element { index, length, .. } => Some((index, length.into())),
         _ => None,
     });
-    let narrow = |expr| match exprs.node(expr) {
-        Node::Variable(id) if exprs.ty(expr) == Type::Int => Some((encodings[id.index()].bits, expr)),
-        _ => None,
-    };
-    let candidates = exprs.subexpressions(read.chain(written)).into_iter().filter_map(narrow);
-    candidates.filter(|&(bits, _)| bits <= MOST_BITS).min().map(|(_, index)| index)
+    let candidates = read.chain(written).flat_map(|(index, length)| {
+        exprs.subexpressions([index]).into_iter().filter_map(move |expr| match exprs.node(expr) {
+            Node::Variable(id) if exprs.ty(expr) == Type::Int => {
+                Some((encodings[id.index()].bits, expr, Reverse(length)))
+            }
+            _ => None,
+        })
+    });
+    let candidates =
+        candidates.filter(|&(bits, _, Reverse(length))| bits <= MOST_CASES.ilog2() || length <= MOST_CASES);
+    candidates.min().map(|(_, index, Reverse(length))| (index, length))
+}
+
+fn cases(model: &mut Model, edge: &Edge, index: Expr, encoding: Encoding, length: i64) -> Result<Vec<Edge>, ExprError> {
+    let is_wide = encoding.bits > MOST_CASES.ilog2();
+    let values = if is_wide { 0..=length - 1 } else { encoding.values().low..=encoding.values().high };
+    let values = values.filter(|&value| encoding.encode(value).is_some());
+    let mut cases = values.map(|value| case(model, edge, index, value)).collect::<Result<Vec<_>, _>>()?;
+    if is_wide {
+        let [zero, length] = [0, length].map(|value| model.exprs.int(value));
+        let below = model.exprs.binary(BinaryOp::Less, index, zero)?;
+        let above = model.exprs.binary(BinaryOp::LessEqual, length, index)?;
+        let outside = model.exprs.or(below, above)?;
+        cases.push(Edge { guard: model.exprs.and(outside, edge.guard)?, ..edge.clone() });
+    }
+    Ok(cases)
 }
 
 /// The edge where a variable has a value.

@@ -11,6 +11,9 @@ use crate::graph::Heading::Backward;
 use crate::graph::{Graph, Moves};
 use crate::recurrent;
 
+/// How many times larger than a region's BDD that of a part may get before another method is tried.
+const GROWTH: usize = 8;
+
 /// What a scheduler decides.
 #[derive(Debug, Clone, Copy)]
 pub enum Freedom {
@@ -46,20 +49,29 @@ pub struct Space<'m> {
     pub moves: Moves,
     pub states: Bdd<'m>,
     deadlocks: Option<Bdd<'m>>,
+    /// For each process that has some, the branching choices that an end component may have.
+    draws: Vec<Moves>,
 }
 
 impl<'m> Space<'m> {
     pub fn new(graph: Box<dyn Graph<'m> + 'm>, moves: Moves, states: Bdd<'m>) -> Self {
-        Self { graph, moves, states, deadlocks: None }
+        Self { graph, moves, states, deadlocks: None, draws: Vec::new() }
     }
 
     pub fn freedom(&mut self, choices: &Choices<'m>, bits: &Bits, with_shortcuts: bool) -> Freedom {
         if choices.branching.is_empty() {
             return Freedom::Paths;
         }
-        let shortcuts = with_shortcuts.then(|| Shortcuts {
-            recurrent: self.menu(&recurrent::choices(choices, bits)),
-            cycles: self.graph.steps(&recurrent::steps(&choices.sure, bits)),
+        let shortcuts = with_shortcuts.then(|| {
+            let mut recurrent = recurrent::choices(choices, bits);
+            recurrent.branching.retain(|choice| !choice.steps.is_false());
+            recurrent.branching.sort_by_key(|choice| choice.mover);
+            let processes = recurrent.branching.chunk_by(|x, y| x.mover == y.mover);
+            self.draws = processes.map(|choices| self.graph.choices(choices)).collect();
+            Shortcuts {
+                recurrent: self.menu(&recurrent),
+                cycles: self.graph.steps(&recurrent::steps(&choices.sure, bits)),
+            }
         });
         Freedom::Choices { all: self.menu(choices), shortcuts }
     }
@@ -69,7 +81,7 @@ impl<'m> Space<'m> {
     }
 
     pub fn deadlocks(&mut self) -> Bdd<'m> {
-        let Self { graph, moves, states, deadlocks } = self;
+        let Self { graph, moves, states, deadlocks, .. } = self;
         let anywhere = states.manager().constant(true);
         deadlocks.get_or_insert_with(|| states.without(&graph.image(*moves, Backward, &anywhere, states))).clone()
     }
@@ -150,9 +162,9 @@ impl<'m> Space<'m> {
                     .cycling(cycles, missing.clone())
                     .or(&missing.without(left))
                     .or(&self.deadlocks().and(&missing));
-                let ends = self.avoiding(recurrent, &safe, missing.clone());
-                let uncertain = self.graph.closure(self.moves, Backward, &ends, &missing);
-                let never = if wanted[0] { self.avoiding(all, &safe, uncertain.clone()) } else { ends };
+                let uncertain = self.uncertain(recurrent, &safe, &missing);
+                let mut never = uncertain.clone();
+                while wanted[0] && self.avoid(all, &safe, &mut never) {}
                 return [never, uncertain].map(|states| self.states.without(&states));
             }
             _ => self.within_steps(scheduler, false, operands, u64::MAX),
@@ -161,7 +173,7 @@ impl<'m> Space<'m> {
         let certain = match scheduler {
             _ if !wanted[1] || never.is_false() => positive.clone(),
             (_, Freedom::Paths) => positive.clone(),
-            (Direction::Max, Freedom::Choices { all, .. }) => self.winning(all, right, positive.clone()),
+            (Direction::Max, Freedom::Choices { all, .. }) => self.winning(all, |_, _| right.clone(), positive.clone()),
             _ => positive.without(&self.graph.closure(self.moves, Backward, &never, &self.states.without(right))),
         };
         [positive, certain]
@@ -178,23 +190,44 @@ impl<'m> Space<'m> {
         }
     }
 
-    /// The greatest part of a region in which a scheduler can stay until it is `safe`, which includes the cycles of sure
-    /// steps. Runs of sure steps are taken at once, so that there is a round only for each branching step of a path.
-    fn avoiding(&mut self, Menu { sure, branching }: Menu, safe: &Bdd<'m>, mut region: Bdd<'m>) -> Bdd<'m> {
-        loop {
-            let staying = self.graph.choosing(branching, &region, &region, &region);
-            let kept = self.graph.closure(sure, Backward, &staying.or(safe), &region);
-            if kept == region {
-                return region;
-            }
-            region = kept;
-        }
+    /// One round towards the greatest part of a region in which a scheduler can stay until it is `safe`, which includes
+    /// the cycles of sure steps. A round takes a branching step and a whole run of sure ones. False if it removes nothing.
+    fn avoid(&mut self, Menu { sure, branching }: Menu, safe: &Bdd<'m>, region: &mut Bdd<'m>) -> bool {
+        let staying = self.graph.choosing(branching, region, region, region);
+        let kept = self.graph.closure(sure, Backward, &staying.or(safe), region);
+        std::mem::replace(region, kept) != *region
     }
 
-    /// The greatest part of a region from which `goal` can be reached by choices that never leave that part.
-    fn winning(&mut self, Menu { sure, branching }: Menu, goal: &Bdd<'m>, mut region: Bdd<'m>) -> Bdd<'m> {
+    /// The states of a region with a path in it to `safe` or to an end component.
+    ///
+    /// Rounds of [`Self::avoid`] count how often any process can still draw, which on a ring makes vast BDDs. So once
+    /// they grow, this asks for one process after the other where it can draw for ever.
+    fn uncertain(&mut self, recurrent: Menu, safe: &Bdd<'m>, region: &Bdd<'m>) -> Bdd<'m> {
+        let (mut ends, most_nodes) = (region.clone(), GROWTH * region.diagram().size());
+        while self.draws.len() < 2 || ends.diagram().size() <= most_nodes {
+            if !self.avoid(recurrent, safe, &mut ends) {
+                return self.graph.closure(self.moves, Backward, &ends, region);
+            }
+        }
+        let mut found = self.graph.closure(self.moves, Backward, safe, region);
+        for draws in self.draws.clone() {
+            let drawing = |space: &mut Self, rest: &Bdd<'m>| space.graph.choosing(draws, rest, rest, rest);
+            let ends = self.winning(recurrent, drawing, region.without(&found));
+            found = self.graph.closure(self.moves, Backward, &found.or(&ends), region);
+        }
+        found
+    }
+
+    /// The greatest part of a region from which its `goal` can be reached by choices that never leave that part.
+    fn winning(
+        &mut self,
+        Menu { sure, branching }: Menu,
+        goal: impl Fn(&mut Self, &Bdd<'m>) -> Bdd<'m>,
+        mut region: Bdd<'m>,
+    ) -> Bdd<'m> {
         loop {
-            let (mut found, mut more) = (goal.clone(), goal.clone());
+            let mut more = goal(self, &region);
+            let mut found = more.clone();
             while !more.is_false() {
                 found = self.graph.closure(sure, Backward, &found.or(&more), &region);
                 more = self.graph.choosing(branching, &found, &region, &region.without(&found));

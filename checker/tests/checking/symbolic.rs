@@ -171,6 +171,41 @@ fn random_formulas_hold_in_the_same_states() {
     }
 }
 
+/// Lehmann and Rabin's philosophers, on which the search for end components goes process by process.
+#[test]
+fn a_ring_has_the_same_end_components() {
+    const N: usize = 7;
+    let philosopher = |i: usize| {
+        let (left, right) = (format!("p{}", (i + 1) % N), format!("p{}", (i + N - 1) % N));
+        let (left, right) = (format!("({left}!=4 & {left}!=5)"), format!("({right}!=3 & {right}!=5)"));
+        format!(
+            "module m{i} p{i} : [0..5];
+            [] p{i}=0 -> 0.5:(p{i}'=1) + 0.5:(p{i}'=2);
+            [] p{i}=1 & {left} -> (p{i}'=3);
+            [] p{i}=2 & {right} -> (p{i}'=4);
+            [] p{i}=3 -> (p{i}'=({right} ? 5 : 0));
+            [] p{i}=4 -> (p{i}'=({left} ? 5 : 0));
+            [] p{i}=5 -> (p{i}'=0);
+            endmodule\n"
+        )
+    };
+    let model = written(&(0..N).map(philosopher).collect::<String>());
+    let eating = |count: usize| (0..count).map(|i| format!("p{i}=5")).collect::<Vec<_>>().join(" | ");
+    let properties = [N, N - 1, N - 2].map(|count| format!("filter(count, P>=1 [ F {} ])", eating(count)));
+    compare(&job(model.to_path_buf(), "", &properties.each_ref().map(String::as_str)), &[DEFAULT], "");
+}
+
+#[test]
+fn a_wide_index_has_its_cases_and_its_faults() {
+    for step in ["a[i % 3] = 1 - a[i % 3], i = i + 1", "a[i] = 1, i = i + 100"] {
+        let text =
+            format!("byte a[3], i; process P {{ state s; init s; trans s -> s {{ effect {step}; }}; }} system async;");
+        let model = tempfile::Builder::new().suffix(".dve").tempfile().unwrap();
+        std::fs::write(&model, text).unwrap();
+        compare(&job(model.path().into(), "", &[]), &[DEFAULT], step);
+    }
+}
+
 #[test]
 fn bundled_models_have_the_same_counts_and_verdicts_on_every_package() {
     let cases: [(&str, &str, &[&str]); 5] = [

@@ -168,7 +168,7 @@ fn balanced<T>(items: impl IntoIterator<Item = T>, combine: impl Fn(&T, &T) -> T
     let mut items: Vec<T> = items.into_iter().collect();
     while items.len() > 1 {
         let odd = (items.len() % 2 == 1).then(|| items.pop()).flatten();
-        items = items.chunks_exact(2).map(|pair| combine(&pair[0], &pair[1])).chain(odd).collect();
+        items = items.as_chunks().0.iter().map(|[x, y]| combine(x, y)).chain(odd).collect();
     }
     items.pop()
 }

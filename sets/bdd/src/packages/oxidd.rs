@@ -6,6 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::mem::transmute_copy;
+use std::ops::Range;
 
 use oxidd::bcdd::{self, BCDDFunction};
 use oxidd::bdd::{self, BDDFunction};
@@ -53,7 +54,8 @@ pub(super) static COMPLEMENTED: Package = Package {
 /// A node and its share of a unique table.
 const NODE_BYTES: u64 = 32;
 const CACHE_ENTRY_BYTES: u64 = 20;
-const FIRST_NODES: usize = 1 << 22;
+/// A collection also empties every cache. So unless a size was asked for, the table doubles each time in this range.
+const EAGER_NODES: Range<usize> = 1 << 24..1 << 26;
 const FIRST_CACHE: usize = 1 << 16;
 
 type ReplaceCache<F> = for<'id> fn(&mut <F as oxidd::Function>::Manager<'id>, usize);
@@ -83,7 +85,8 @@ where
             body(&Oxidd::<F> {
                 manager,
                 capacity,
-                collect_at: Cell::new(settings.nodes.unwrap_or(FIRST_NODES).min(capacity)),
+                collect_at: Cell::new(settings.nodes.unwrap_or(EAGER_NODES.start).min(capacity)),
+                is_eager: settings.nodes.is_none(),
                 cache: Cell::new(cache),
                 replace_cache: settings.cache.is_none().then_some(replace_cache),
                 unchecked: Cell::new(0),
@@ -105,6 +108,7 @@ struct Oxidd<'id, F: oxidd::Function> {
     manager: *mut F::Manager<'id>,
     capacity: usize,
     collect_at: Cell<usize>,
+    is_eager: bool,
     cache: Cell<usize>,
     /// Absent if the cache has a size that was asked for.
     replace_cache: Option<ReplaceCache<F>>,
@@ -166,7 +170,9 @@ impl<'id, F: oxidd::Function> Oxidd<'id, F> {
         let live = manager.num_inner_nodes();
         // The manager's own count of nodes can lag behind a collection.
         let counted = live.max(manager.approx_num_inner_nodes());
-        self.collect_at.set(self.collect_at.get().max(2 * counted).min(self.capacity));
+        let size = self.collect_at.get();
+        let least = if self.is_eager && EAGER_NODES.contains(&size) { 2 * size } else { size };
+        self.collect_at.set(least.max(2 * counted).min(self.capacity));
         // With a table that is nearly full, all time would go into collections.
         if live > self.capacity / 10 * 9 { Err(Full) } else { Ok(()) }
     }
