@@ -20,7 +20,12 @@ pub fn parse<T: DeserializeOwned>(source: &Source) -> Checked<T> {
     }
     toml::from_str(source.text()).map_err(|error| {
         let message = with_suggestion(error.message()).unwrap_or_else(|| error.message().to_owned());
-        source.error(error.span().unwrap_or(0..0), message)
+        let span = error.span().unwrap_or(0..0);
+        let next = source.text().get(span.start..).and_then(|rest| rest.chars().next());
+        match next.filter(|next| next.is_whitespace() && !next.is_ascii()) {
+            Some(space) => source.error(span, format!("TOML takes a plain space here, not U+{:04X}", u32::from(space))),
+            None => source.error(span, message),
+        }
     })
 }
 

@@ -25,7 +25,10 @@ impl Source {
         if std::fs::metadata(path).map_err(|error| unreadable(&error))?.len() > MAX_FILE_BYTES {
             return Err(unreadable(&"the file is larger than the limit of 1 GiB"));
         }
-        let text = std::fs::read_to_string(path).map_err(|error| unreadable(&error))?;
+        let text = String::from_utf8(std::fs::read(path).map_err(|error| unreadable(&error))?).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+            Diagnostic::new(format!("{name}:{line}: this line is not UTF-8; save the file in that encoding"))
+        })?;
         Ok(Self::new(name, text))
     }
 

@@ -51,6 +51,11 @@ fn an_error_has_its_place_and_its_kind() {
         &["typo.prism:7:6", "t=2 -> p", "^"],
     );
 
+    project.write("latin.prism", b"dtmc\n// caf\xe9\n");
+    assert_has(&project.call(2, &["check", "latin.prism"]).err, &["latin.prism:2", "not UTF-8"]);
+    project.write("pasted.toml", "repetitions = 1\ntitle =\u{a0}'x'");
+    assert_has(&project.call(2, &["run", "pasted.toml"]).err, &["pasted.toml:2", "U+00A0"]);
+
     let failures: [(i32, &[&str], &str); 5] = [
         (2, &["absent.prism"], "input"),
         (2, &["die.prism"], "input"),
