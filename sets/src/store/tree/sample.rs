@@ -6,6 +6,9 @@ use crate::store::part::{self, locate};
 use crate::store::table::hash;
 use crate::store::{Field, Shape};
 
+/// A count looks at so many words of the sample, so that planning for long states costs no more than storing them.
+const MOST_WORDS: usize = 1 << 19;
+
 /// The first states of a search.
 pub(super) struct Sample {
     pub words: usize,
@@ -49,7 +52,7 @@ impl Sample {
     pub fn values(&self, fields: &[Field]) -> f64 {
         let masks = part::masks(fields);
         let mut seen = vec![false; (2 * self.states.len() / self.words).max(64)];
-        for state in self.states.chunks_exact(self.words) {
+        for state in self.states.chunks_exact(self.words).step_by(self.states.len().div_ceil(MOST_WORDS).max(1)) {
             let mix = |mixed: u64, &(word, mask): &(usize, u64)| hash(&[mixed ^ state[word] & mask]);
             let bit = (u128::from(masks.iter().fold(0, mix)) * seen.len() as u128) >> 64;
             seen[bit as usize] = true;
