@@ -24,3 +24,4 @@ mod tool;
 pub mod tracking;
 mod transcript;
 mod units;
+mod versioned;

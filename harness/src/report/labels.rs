@@ -5,28 +5,23 @@ use std::borrow::Cow;
 use super::spec::Selector;
 use crate::run_folder::Labels;
 
-/// A stored label, or one of the two that follow from them: `instance` and `format`.
+/// A stored label, or `instance`, which follows from them.
 pub fn label<'a>(labels: &'a Labels, name: &str) -> Option<Cow<'a, str>> {
     match name {
         "instance" => Some(labels.instance().into()),
-        "format" => Some(labels.model.rsplit_once('.').map_or("", |(_, extension)| extension).into()),
         _ => labels.get(name).map(Cow::from),
     }
 }
 
 /// The names that a case has labels for, variants' parameters aside.
 pub fn names(labels: &Labels) -> impl Iterator<Item = String> {
-    let constants = labels.constants.split(',').filter_map(|pair| Some(format!("const.{}", pair.split_once('=')?.0)));
-    let fixed = Labels::NAMES.into_iter().chain(["instance", "format"]).map(str::to_owned);
-    fixed.chain(labels.axes.keys().cloned()).chain(constants)
+    labels.names().chain(["instance".to_owned()])
 }
 
 pub fn matches(labels: &Labels, name: &str, wanted: &str) -> bool {
-    match (name, label(labels, name)) {
-        // The derived labels follow the rules of any plain one.
-        ("instance" | "format", Some(value)) => {
-            Labels { model: value.into_owned(), ..Labels::default() }.matches("model", wanted)
-        }
+    match name {
+        // It follows the rules of any plain label.
+        "instance" => Labels { model: labels.instance(), ..Labels::default() }.matches("model", wanted),
         _ => labels.matches(name, wanted),
     }
 }

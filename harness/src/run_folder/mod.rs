@@ -12,9 +12,8 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
-use serde::Deserialize;
 
 pub use case::{Case, Expected, Labels, OWN_TOOL, Reference};
 pub use folder::{CSV_FILE, Folder, LOGS};
@@ -99,17 +98,10 @@ impl Run {
 }
 
 fn read_manifest(dir: &Path) -> Result<Manifest> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
     let path = dir.join(MANIFEST_FILE);
     let text = fs::read_to_string(&path)
         .with_context(|| format!("{} is not a run folder: cannot read its {MANIFEST_FILE}", dir.display()))?;
-    let damaged = || format!("{} is damaged", path.display());
-    let Versioned { format } = serde_json::from_str(&text).with_context(damaged)?;
-    ensure!(format == FORMAT_VERSION, "{} has format {format}, and this program reads {FORMAT_VERSION}", dir.display());
-    serde_json::from_str(&text).with_context(damaged)
+    crate::versioned::parse(&text, FORMAT_VERSION, path.display())
 }
 
 /// The length of the complete lines. What follows them was torn by a crash, and its job counts as not run.

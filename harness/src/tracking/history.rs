@@ -93,21 +93,8 @@ fn text(path: &Path) -> Result<String> {
 
 /// The nights, oldest first. A file that does not exist has none.
 pub fn read(path: &Path) -> Result<Vec<Night>> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let night = |(line, number): (&str, usize)| {
-        let damaged = || format!("{}:{number}: damaged record", path.display());
-        let Versioned { format } = serde_json::from_str(line).with_context(damaged)?;
-        ensure!(
-            format == FORMAT_VERSION,
-            "{} has format {format}, and this program reads {FORMAT_VERSION}",
-            path.display()
-        );
-        serde_json::from_str(line).with_context(damaged)
-    };
-    text(path)?.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).map(night).collect()
+    let night = |(line, number)| crate::versioned::parse(line, FORMAT_VERSION, format!("{}:{number}", path.display()));
+    text(path)?.lines().zip(1usize..).filter(|(line, _)| !line.trim().is_empty()).map(night).collect()
 }
 
 /// Replaces the file whole, so that a crash or a full disk leaves the old history.
