@@ -19,7 +19,7 @@ jobs:
         with:
           fetch-depth: 0 # The baseline is an earlier commit.
           persist-credentials: false
-      - run: rustup default 1.95
+      - run: rustup default 1.100
       - name: Restore the history
         uses: actions/cache/restore@v4
         with:

@@ -36,7 +36,7 @@ impl<'a> Tiered<'a> {
 impl Expander for Tiered<'_> {
     fn expand(&self, sources: &[u64], out: &mut Successors) -> Result<(), ExploreError> {
         let spend = |left: usize| left.checked_sub(sources.len() / self.interpreter.layout.words());
-        if self.compiled.get().is_none() && self.allowance.fetch_update(Relaxed, Relaxed, spend).is_ok() {
+        if self.compiled.get().is_none() && self.allowance.try_update(Relaxed, Relaxed, spend).is_ok() {
             return self.interpreter.expand(sources, out);
         }
         let timed_compile = || {

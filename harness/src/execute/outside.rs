@@ -77,7 +77,7 @@ impl Prepared {
         }
         let command = definition.command.get_ref().fill(&self.variables);
         let finished = attempt.run(sandbox, command, Place::Folder(self.dir.clone()), limits)?;
-        attempt.usage = Some(finished.usage).filter(|_| !matches!(finished.end, End::NotFound | End::NotStarted(_)));
+        attempt.usage = (!matches!(finished.end, End::NotFound | End::NotStarted(_))).then_some(finished.usage);
         let reading = ended_well(tool, &finished, &definition.success, limits).and_then(|()| {
             definition.read_answer(&finished.output, &task.instance.question).map_err(|why| (Status::Unreadable, why))
         });

@@ -72,7 +72,7 @@ impl Reservation {
     pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
         let account = &self.budget.0;
         let resized = |reserved: u64| (reserved - self.bytes).checked_add(bytes).filter(|&sum| sum <= account.limit);
-        let update = account.reserved.fetch_update(Relaxed, Relaxed, resized);
+        let update = account.reserved.try_update(Relaxed, Relaxed, resized);
         update.map_err(|reserved| OutOfMemory { wanted: bytes - self.bytes, reserved })?;
         self.bytes = bytes;
         Ok(())

@@ -102,8 +102,7 @@ impl Solver {
         self.precompute_time += start.elapsed();
 
         let infinite = reduced.equations.infinite.as_ref();
-        let answer =
-            |state: StateId, value| answer(Some(value).filter(|_| !infinite.is_some_and(|set| set.contains(state))));
+        let answer = |state: StateId, value| answer(infinite.is_none_or(|set| !set.contains(state)).then_some(value));
         if let Some(interest) = query.interest
             && !interest.iter().any(|&state| reduced.unknown.contains(state))
         {

@@ -1,6 +1,6 @@
 //! The report as one page that needs no other file.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::Section;
 use super::pages::{INTERVALS, provenance};
@@ -24,7 +24,7 @@ pub fn page(sections: &[Section], runs: &[&Run]) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "statebench results" }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (Html::from_already_escaped(include_str!("style.css").into())) }
             }
             body {
                 h1 { "Results" }
@@ -41,19 +41,19 @@ pub fn page(sections: &[Section], runs: &[&Run]) -> String {
                 @for section in sections {
                     @for cell in &section.study.cells { (case(section, cell, &logs)) }
                 }
-                script { (PreEscaped(include_str!("tables.js"))) }
+                script { (Html::from_already_escaped(include_str!("tables.js").into())) }
             }
         }
     };
     page.into_string()
 }
 
-fn study(section: &Section) -> Markup {
+fn study(section: &Section) -> Html {
     html! {
         h2 id=(section.folder) { (section.heading) }
         p { (provenance(section.study)) }
         // The drawing library has escaped the figures' text.
-        div.figures { @for it in &section.figures { figure aria-label=(it.title) { (PreEscaped(&it.contents.svg)) } } }
+        div.figures { @for it in &section.figures { figure aria-label=(it.title) { (Html::from_already_escaped(it.contents.svg.clone())) } } }
         @for it in &section.tables {
             h3 { (it.title) }
             (table(section, &it.contents.shown))
@@ -66,7 +66,7 @@ fn anchor(section: &Section, case: usize) -> String {
     format!("{}.{case}", section.folder)
 }
 
-fn table(section: &Section, rows: &Rows) -> Markup {
+fn table(section: &Section, rows: &Rows) -> Html {
     const ROWS_WORTH_A_FILTER: usize = 8;
     let entry = |entry: &Entry| {
         let verdict = ["reproduced", "not reproduced", "inconclusive"].into_iter().find(|&it| it == entry.text);
@@ -93,7 +93,7 @@ fn table(section: &Section, rows: &Rows) -> Markup {
 }
 
 /// What a cell's link opens: each repetition's ending, command and log.
-fn case(section: &Section, cell: &Cell, logs: &Logs) -> Markup {
+fn case(section: &Section, cell: &Cell, logs: &Logs) -> Html {
     html! {
         aside id=(anchor(section, cell.id)) {
             a.close href="#." { "Close" }
