@@ -1,5 +1,6 @@
 //! Compares every check with a plain fixpoint, on seeded random models and automata.
 
+use std::assert_matches;
 use std::collections::HashMap;
 use std::fmt::Write;
 
@@ -279,6 +280,15 @@ fn a_probe_finds_a_far_cycle_whichever_edge_comes_first() {
 }
 
 #[test]
+fn the_scout_keeps_to_its_credit_in_a_model_that_fans_out() {
+    let fan = ["a", "b", "c", "d", "e"].map(|it| format!("s -> s {{ guard {it} < 15; effect {it} = {it} + 1; }}"));
+    let edges = format!("s -> s {{ effect x = (x + 1) % 2000; }}, {}", fan.join(", "));
+    let case = Case::new(&format!("byte a, b, c, d, e; {}", counter(&edges)), &["x == 0"], infinitely_often(0));
+    let figures = case.search("dijkstra", 1).unwrap().figures;
+    assert!(figures.model_states < 40 * figures.states, "{figures:?}");
+}
+
+#[test]
 fn a_deep_stack_makes_its_dropped_edges_again() {
     let edges = "s -> s { guard x >= 0 && x < 9000; effect x = x + 1; }, s -> s { guard x > 0; effect x = 0; },
         s -> s { guard x == 5; effect x = -1; }";
@@ -313,7 +323,7 @@ fn a_fault_that_the_product_does_not_reach_is_no_error() {
     let edges = "s -> s { guard x >= 0 && x < 500; effect x = x + 1; }, s -> s { guard x == 0; effect x = -1; },
         s -> s { guard x == -1; effect x = -2; }, s -> s { guard x == -2; effect x = 1 / (x + 2); }";
     let mut case = Case::new(&counter(edges), &["x > 500", "x == 0", "x > 0"], infinitely_often(0));
-    assert!(matches!(case.search("dijkstra", 1), Err(ExploreError::Fault(_))));
+    assert_matches!(case.search("dijkstra", 1), Err(ExploreError::Fault(_)));
     let only = |atom: u32| Edge { label: Cube { positive: 1 << atom, negative: 0 }, target: 0, marks: 0 };
     case.automata[0].states[0].splice(1.., [only(1), only(2)]);
     assert!(case.holds("dijkstra", 1));
@@ -322,8 +332,8 @@ fn a_fault_that_the_product_does_not_reach_is_no_error() {
 #[test]
 fn bit_state_hashing_never_says_that_a_property_holds() {
     let case = Case::new(&counter("s -> s { guard x < 99; effect x = x + 1; }"), &["x < 0"], infinitely_often(0));
-    assert!(matches!(case.search("tarjan:bit-state=20", 1).unwrap().verdict, Verdict::NoneFound));
-    assert!(matches!(case.search("tarjan:bit-state=20,cache=9", 1), Err(ExploreError::Fault(_))));
+    assert_matches!(case.search("tarjan:bit-state=20", 1).unwrap().verdict, Verdict::NoneFound);
+    assert_matches!(case.search("tarjan:bit-state=20,cache=9", 1), Err(ExploreError::Fault(_)));
 }
 
 #[test]

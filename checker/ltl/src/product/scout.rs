@@ -148,7 +148,9 @@ impl<'a> Scout<'a> {
         while self.states.len() < AHEAD
             && let Some((states, subset)) = pending.pop()
         {
-            self.states.extend(states.filter(|&state| !product.graph.is_known(state)));
+            let cut = states.end.saturating_sub(AHEAD as StateId).max(states.start);
+            pending.extend((states.start < cut).then_some((states.start..cut, subset)));
+            self.states.extend((cut..states.end).filter(|&state| !product.graph.is_known(state)));
             self.notes.before.resize(self.states.len(), subset);
         }
         drop(pending);
