@@ -68,8 +68,8 @@ pub fn analyse(history: &[Night], threshold: f64) -> Vec<Series> {
         let proven: Vec<usize> =
             (1..series.nights.len()).filter(|&at| history[series.nights[at]].series[name].changed).collect();
         let cuts: Vec<usize> = [0].into_iter().chain(proven.iter().copied()).chain([series.nights.len()]).collect();
-        for stretch in cuts.windows(2) {
-            series.segment(stretch[0]..stretch[1], least_gain, threshold.ln_1p());
+        for &[start, end] in cuts.array_windows() {
+            series.segment(start..end, least_gain, threshold.ln_1p());
         }
         for at in proven {
             let measured = &history[series.nights[at]].series[name];
@@ -105,7 +105,9 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 /// The standard deviation of one night, from the differences between neighbours, which a few steps do not move.
 fn noise(levels: &[f64]) -> f64 {
     const MEDIAN_OF_HALF_NORMAL: f64 = 0.6745;
-    median(levels.windows(2).map(|pair| (pair[1] - pair[0]).abs())) / MEDIAN_OF_HALF_NORMAL / std::f64::consts::SQRT_2
+    median(levels.array_windows().map(|[before, after]| (after - before).abs()))
+        / MEDIAN_OF_HALF_NORMAL
+        / std::f64::consts::SQRT_2
 }
 
 impl Series {

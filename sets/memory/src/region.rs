@@ -122,28 +122,28 @@ impl<T: Atomic> Drop for Region<T> {
 #[inline(always)]
 pub fn prefetch<T>(slice: &[T], index: usize) {
     let address = slice.as_ptr().wrapping_add(index);
-    // SAFETY: a prefetch is a hint that never faults, and SSE is part of x86-64.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    cfg_select! {
+        target_arch = "x86_64" => {
+            // SAFETY: a prefetch is a hint that never faults, and SSE is part of x86-64.
+            unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast()) }
+        }
+        target_arch = "aarch64" => {
+            // SAFETY: a prefetch is a hint that never faults.
+            unsafe { std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
+        }
+        _ => _ = address,
     }
-    // SAFETY: a prefetch is a hint that never faults.
-    #[cfg(target_arch = "aarch64")]
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
 }
 
 /// As [`prefetch`], but also takes the line from other cores, which an atomic write would otherwise have to wait for.
 #[inline(always)]
 pub fn prefetch_to_write<T>(slice: &[T], index: usize) {
-    // SAFETY: a prefetch is a hint that never faults.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        let address = slice.as_ptr().wrapping_add(index);
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    cfg_select! {
+        target_arch = "x86_64" => {
+            let address = slice.as_ptr().wrapping_add(index);
+            // SAFETY: a prefetch is a hint that never faults.
+            unsafe { std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
+        }
+        _ => prefetch(slice, index),
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    prefetch(slice, index);
 }

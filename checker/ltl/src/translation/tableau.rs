@@ -213,5 +213,5 @@ fn union(x: &State, y: &State) -> Option<State> {
     let mut members = [&x[..], &y[..]].concat();
     members.sort_unstable();
     members.dedup();
-    members.windows(2).all(|pair| pair[0] != !pair[1]).then(|| members.into())
+    members.array_windows().all(|&[x, y]| x != !y).then(|| members.into())
 }
