@@ -5,13 +5,13 @@ STATEBENCH = cargo run --release --locked --quiet --package statebench --
 build:
 	cargo build --release --locked --package statebench
 
-# The bundled suites, on the bundled models.
+# The bundled suites, on the bundled models. OPTIONS are those of `statebench reproduce`.
 reproduce: build
-	$(STATEBENCH) reproduce
+	$(STATEBENCH) reproduce $(OPTIONS)
 
 # The papers' instances. Needs the corpus: `statebench corpus fetch`, or STATEBENCH_CORPUS.
 reproduce-full: build
-	$(STATEBENCH) reproduce --full
+	$(STATEBENCH) reproduce --full $(OPTIONS)
 
 # Draws the reference report again from the reference runs.
 figures: build
