@@ -117,7 +117,7 @@ enum Mark {
 }
 
 /// Where the predecessors of each state begin, and the predecessors, all as positions in `states`.
-fn transpose<'a>(
+pub(super) fn transpose<'a>(
     states: &[StateId],
     slots: &mut Slots,
     successors: impl Fn(StateId) -> &'a [StateId],

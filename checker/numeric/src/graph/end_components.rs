@@ -5,6 +5,7 @@
 use statebench_sets::index::{Role, Set, Sets};
 use statebench_sets::store::StateId;
 
+use super::peel::peel;
 use super::{Slots, Tarjan, close};
 use crate::matrix::Matrix;
 
@@ -31,9 +32,12 @@ impl<'a> EndComponents<'a> {
             let support = matrix.support(choice);
             support.iter().all(|&target| members.contains(target)) && support != [state] && allowed(state, choice)
         };
-        let (mut candidates, mut found) = (vec![states.to_vec()], Vec::new());
-        while let Some(mut candidate) = candidates.pop() {
+        let (mut candidates, mut found) = (vec![(states.to_vec(), 0)], Vec::new());
+        while let Some((mut candidate, rounds)) = candidates.pop() {
             candidate.iter().for_each(|&state| members.insert(state));
+            let apart = |closed: &[StateId]| candidates.extend((closed.len() > 1).then(|| (closed.to_vec(), 0)));
+            peel(matrix, &candidate, rounds, (members, slots), &allowed, apart);
+            candidate.retain(|&state| members.contains(state));
             let must_leave = |state| {
                 let leaves = !matrix.choices(state).any(|choice| stays(state, choice, members));
                 if leaves {
@@ -60,7 +64,7 @@ impl<'a> EndComponents<'a> {
                 if component.len() == candidate.len() && component.len() > 1 {
                     found.push(candidate.clone());
                 } else if component.len() > 1 {
-                    candidates.push(component.iter().map(|&slot| candidate[slot as usize]).collect());
+                    candidates.push((component.iter().map(|&slot| candidate[slot as usize]).collect(), rounds + 1));
                 }
             });
         }

@@ -5,6 +5,7 @@ mod closure;
 mod components;
 mod end_components;
 mod order;
+mod peel;
 mod qualitative;
 mod tarjan;
 

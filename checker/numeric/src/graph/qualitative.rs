@@ -7,6 +7,7 @@ use statebench_model::property::Direction;
 use statebench_sets::index::{Role, Set};
 use statebench_sets::store::StateId;
 
+use super::peel::peel;
 use super::{Adjacency, Slots, close};
 use crate::matrix::Matrix;
 use crate::solve::Precompute;
@@ -151,7 +152,7 @@ impl<'a> Analysis<'a> {
         let safe = |support: &[StateId], one: &Set| support.iter().all(|&target| one.contains(target));
         let supports = |state| matrix.choices(state).map(|choice| matrix.support(choice));
         let mut candidates = component.to_vec();
-        loop {
+        for rounds in 0.. {
             let one = &mut self.one;
             let loses = |state| {
                 let loses = !supports(state).any(|support| safe(support, one) && support != [state]);
@@ -169,6 +170,7 @@ impl<'a> Analysis<'a> {
                 return;
             }
             trapped.iter().for_each(|&state| self.one.remove(state));
+            peel(matrix, &candidates, rounds, (&mut self.one, &mut self.slots), |_, _| true, |_| {});
             candidates.retain(|&state| self.one.contains(state));
         }
     }
