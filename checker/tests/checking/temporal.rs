@@ -58,6 +58,25 @@ fn a_probabilistic_model_is_checked_on_its_graph() {
 }
 
 #[test]
+fn the_first_look_costs_little_where_states_have_many_steps_or_are_all_initial() {
+    let coin =
+        |i| format!("module m{i} x{i} : [0..4095]; [s] true -> 0.5:(x{i}'=2*x{i}) + 0.5:(x{i}'=2*x{i}+1); endmodule ");
+    let coins =
+        format!("dtmc module c t : [0..12]; [s] t<12 -> (t'=t+1); endmodule {}", String::from_iter((0..10).map(coin)));
+    let steps = [(1, 1), (3, 0), (7, 1), (11, 5), (13, 5), (17, 5)]
+        .map(|(a, b)| format!("[] true -> (x'=mod({a}*x+{b}, 200000));"));
+    let initial = format!("mdp module m x : [0..199999]; {} endmodule init true endinit", steps.concat());
+    let folder = TempDir::new().unwrap();
+    for (text, formula, verdict, megabytes) in
+        [(coins, "G t<12", false, 200), (initial, "(F G x=7) -> F x*x=2", true, 50)]
+    {
+        let (model, memory_limit) = (write(&folder, "m.prism", &text), Some(megabytes << 20));
+        let job = Job { model, ltl: vec![formula.into()], memory_limit, ..Job::default() };
+        assert_eq!(holds(&answers(job, &[])[0]), verdict);
+    }
+}
+
+#[test]
 fn nets_and_jani_models_have_their_own_atoms() {
     let on_net = ["<>[](r == 4 && !action==\"u\")", "[]((p + q + r) <= (7))", "[]<>action==\"t\""];
     assert_eq!(verdicts(trap("arc-weights.pnml"), &on_net, &[]), [true, true, false]);

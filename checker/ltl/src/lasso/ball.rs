@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicU32;
 use statebench_explore::ExploreError;
 
 use crate::automaton::{Marks, scc};
-use crate::product::{Edge, Halt, Node, Product, Result, Stack, Table, Walker};
+use crate::product::{EDGES_PER_NODE, Edge, Halt, Node, Product, Result, Stack, Table, Walker};
 
 /// The ball takes in any node until it has this many for each state that the check has visited, or `MOST_FREE`.
 const FREE_PER_STATE: u64 = 4;
@@ -28,6 +28,8 @@ struct Ball<'a> {
     edges: Stack<Edge>,
     /// For each expanded vertex, where its edges end.
     ends: Stack<usize>,
+    /// The edges that it has looked at.
+    offered: usize,
     walker: Walker<'a>,
 }
 
@@ -40,14 +42,17 @@ pub fn allowance(product: &Product) -> usize {
 pub fn lasso(product: &Product, free: usize, suspects: &dyn Fn(Node) -> bool) -> Result<Option<(Vec<Node>, usize)>> {
     let budget = product.budget();
     let (found, edges, ends) = (Stack::new(budget), Stack::new(budget), Stack::new(budget));
-    let mut ball = Ball { vertices: Table::new(budget), found, edges, ends, walker: product.walker() };
+    let mut ball = Ball { vertices: Table::new(budget), found, edges, ends, offered: 0, walker: product.walker() };
     for node in product.initial_nodes() {
-        discover(&ball.vertices, &mut ball.found, node?, None)?;
+        let node = node?;
+        if ball.found.len() < free || suspects(node) {
+            discover(&ball.vertices, &mut ball.found, node, None)?;
+        }
     }
     let (all, mut size) = (product.acceptor.all_marks(), 64);
     while ball.ends.len() < ball.found.len() {
         while ball.ends.len() < size.min(ball.found.len()) {
-            ball.expand(suspects, ball.found.len() < free)?;
+            ball.expand(suspects, free)?;
         }
         size *= 4;
         let _work = budget.reserve((WORK_BYTES * (ball.found.len() + ball.edges.len())) as u64)?;
@@ -79,10 +84,14 @@ fn discover(vertices: &Table<AtomicU32>, found: &mut Stack<(Node, u32)>, node: N
 }
 
 impl Ball<'_> {
-    fn expand(&mut self, suspects: &dyn Fn(Node) -> bool, is_free: bool) -> Result<()> {
-        let source = self.ends.len();
+    fn expand(&mut self, suspects: &dyn Fn(Node) -> bool, free: usize) -> Result<()> {
+        let (source, most_offered) = (self.ends.len(), EDGES_PER_NODE * free);
+        if self.offered >= most_offered && !suspects(self.found[source].0) {
+            return self.ends.push(self.edges.len());
+        }
         let expanded = self.walker.edges(self.found[source].0, |edge, _| {
-            if is_free || suspects(edge.target) || self.vertices.load(edge.target) != 0 {
+            self.offered += 1;
+            if self.found.len() < free || suspects(edge.target) || self.vertices.load(edge.target) != 0 {
                 let target = discover(&self.vertices, &mut self.found, edge.target, Some(source as u32))?;
                 self.edges.push(Edge { target, ..edge })?;
             }

@@ -3,7 +3,7 @@
 //! Invariant: `window` is the top end of the edges that all frames have left. The rest is dropped, and made again when
 //! the search comes back, so that a deep stack takes no memory for its edges.
 
-use super::{Edge, Halt, Node, Product, Result, Stack, Walker};
+use super::{EDGES_PER_NODE, Edge, Halt, Node, Product, Result, Stack, Walker};
 use crate::automaton::Marks;
 
 /// How many edges the window holds before it is halved, unless a node has nearly as many.
@@ -99,7 +99,9 @@ impl<'a> Dfs<'a> {
         self.walker.product.go_on()?;
         match self.allowance {
             None => self.walker.scout.earn(),
-            Some(allowance) if self.states >= allowance => return Err(Halt::Stopped),
+            Some(allowance) if self.states.max(self.transitions / EDGES_PER_NODE as u64) >= allowance => {
+                return Err(Halt::Stopped);
+            }
             Some(_) => {}
         }
         if self.window.len() > self.room {

@@ -36,6 +36,9 @@ use crate::Figures;
 use crate::automaton::Marks;
 
 const PAGE: u32 = 256;
+/// A search with an allowance of nodes also ends after so many edges for each.
+pub const EDGES_PER_NODE: usize = 32;
+
 /// The nodes of the first and of the last page are never used, so that a check can give them other meanings.
 const LAST_PAGE: u32 = u32::MAX / PAGE;
 

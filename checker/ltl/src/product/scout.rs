@@ -148,7 +148,7 @@ impl<'a> Scout<'a> {
         while self.states.len() < AHEAD
             && let Some((states, subset)) = pending.pop()
         {
-            let cut = states.end.saturating_sub(AHEAD as StateId).max(states.start);
+            let cut = states.end.saturating_sub((AHEAD - self.states.len()) as StateId).max(states.start);
             pending.extend((states.start < cut).then_some((states.start..cut, subset)));
             self.states.extend((cut..states.end).filter(|&state| !product.graph.is_known(state)));
             self.notes.before.resize(self.states.len(), subset);
