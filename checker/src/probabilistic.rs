@@ -155,7 +155,7 @@ impl Answering<'_, '_> {
 }
 
 fn undecided(why: &str) -> Answer {
-    Answer { kind: AnswerKind::Sound, note: Some(format!("undecided: {why}")), ..Answer::default() }
+    Answer { kind: AnswerKind::Sound, note: Some(why.into()), ..Answer::default() }
 }
 
 /// The answer that a verdict gives, and whether more work could not improve it.
@@ -179,7 +179,7 @@ fn conclusion(verdict: &Verdict, precision: f64) -> (Answer, bool) {
     } else if range.relative_width() < 1e-2 {
         (Some(plainest(range.lower, range.upper)), Some("the bounds are wider than the precision"), false)
     } else {
-        (None, Some("undecided: the bounds are far apart, and exact arithmetic is out of reach"), false)
+        (None, Some("the bounds are far apart, and exact arithmetic is out of reach"), false)
     };
     let answer = Answer {
         value: value.map(Value::Number),

@@ -55,7 +55,7 @@ pub enum Backend {
 }
 
 const BACKENDS: &[(&str, &str, Backend)] = &[
-    ("auto", "interprets, and compiles once the search has run about as long as compiling takes", Backend::Auto),
+    ("auto", "interprets the first 400 states, and then compiles", Backend::Auto),
     ("jit", "compiles the successor function before the search", Backend::Jit),
     ("interpreter", "the reference interpreter", Backend::Interpreter),
 ];
@@ -163,13 +163,13 @@ const GENERAL: &[Axis] = &[
     },
     Axis {
         name: "seed",
-        help: "The seed of simulations and of randomised searches [default: 0]",
+        help: "The seed of simulations [default: 0]",
         choices: Vec::new,
         set: |settings, value| {
             let seed = value.parse().map_err(|_| format!("`seed` takes a natural number, not `{value}`"));
             seed.map(|seed| settings.seed = seed)
         },
-        bears_on: |job| job.settings.engine != Engine::Symbolic,
+        bears_on: |job| job.settings.engine == Engine::Statistical,
     },
 ];
 

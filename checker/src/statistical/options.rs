@@ -9,7 +9,7 @@ use statebench_statistical::{Accuracy, MAX_RUNS, RESOLVERS};
 use crate::settings::{Axis, Engine, variant, variants};
 use crate::{CheckError, Job};
 
-const DEFAULT_ERROR: f64 = 0.01;
+const DEFAULT_MARGIN: f64 = 0.01;
 const DEFAULT_CONFIDENCE: f64 = 0.95;
 
 /// How to simulate. `None` leaves the choice to the checker.
@@ -17,18 +17,18 @@ const DEFAULT_CONFIDENCE: f64 = 0.95;
 pub struct Options {
     pub resolver: Option<String>,
     pub runs: Option<u64>,
-    pub error: Option<f64>,
+    pub margin: Option<f64>,
     pub confidence: Option<f64>,
     pub max_steps: Option<u64>,
 }
 
 impl Options {
     pub(super) fn accuracy(&self) -> Result<Accuracy, CheckError> {
-        if self.runs.is_some() && self.error.is_some() {
+        if self.runs.is_some() && self.margin.is_some() {
             return Err(CheckError::Job("`runs` and `margin` each fix the number of runs: give one of them".into()));
         }
         let confidence = self.confidence.unwrap_or(DEFAULT_CONFIDENCE);
-        Ok(Accuracy { runs: self.runs, error: self.error.unwrap_or(DEFAULT_ERROR), confidence })
+        Ok(Accuracy { runs: self.runs, margin: self.margin.unwrap_or(DEFAULT_MARGIN), confidence })
     }
 }
 
@@ -52,7 +52,7 @@ pub(crate) const AXES: &[Axis] = &[
         help: "The absolute error of a simulated probability, or the indifference around a threshold [default: 0.01]",
         choices: Vec::new,
         set: |settings, value| {
-            within("margin", value, 5e-5..=0.5).map(|error| settings.statistical.error = Some(error))
+            within("margin", value, 5e-5..=0.5).map(|margin| settings.statistical.margin = Some(margin))
         },
         bears_on: simulates,
     },

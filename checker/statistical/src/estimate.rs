@@ -14,7 +14,7 @@ use crate::statistics::{Summary, binomial, mean};
 
 /// Beyond this, doubles no longer give the binomial distribution to three digits.
 pub const MAX_RUNS: u64 = 10_000_000_000;
-/// A sequential test gives up after this many runs, or after as many as an estimate to the same error takes.
+/// A sequential test gives up after this many runs, or after as many as an estimate to the same margin takes.
 const SPRT_RUNS: u64 = 10_000_000;
 /// It looks at the runs this many at a time.
 const SPRT_BLOCK: u64 = 32;
@@ -22,9 +22,9 @@ const SPRT_BLOCK: u64 = 32;
 /// How sure and how close an answer has to be.
 #[derive(Debug, Clone, Copy)]
 pub struct Accuracy {
-    /// Fixes the number of runs, and `error` is then unused.
+    /// Fixes the number of runs, and `margin` is then unused.
     pub runs: Option<u64>,
-    pub error: f64,
+    pub margin: f64,
     pub confidence: f64,
 }
 
@@ -84,7 +84,7 @@ impl Study<'_> {
     }
 
     fn okamoto_runs(&self) -> u64 {
-        binomial::okamoto_runs(self.accuracy.error, self.risk())
+        binomial::okamoto_runs(self.accuracy.margin, self.risk())
     }
 
     fn is_probability(&self) -> bool {
@@ -121,7 +121,7 @@ impl Study<'_> {
             && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
             && 0.0 < threshold
             && threshold < 1.0;
-        applies.then(|| Sprt::new(threshold, self.accuracy.error, self.risk()))
+        applies.then(|| Sprt::new(threshold, self.accuracy.margin, self.risk()))
     }
 
     fn summarise(&self, batches: Batches, is_enough: impl Fn(&Summary) -> bool + Sync) -> Result<Summary, Halt> {
@@ -184,12 +184,12 @@ impl Study<'_> {
     }
 
     fn interval(&self, Summary { lower, upper, .. }: &Summary) -> (&'static str, f64, f64) {
-        let (question, error, tail) = (self.simulator.question, self.accuracy.error, self.risk() / 2.0);
+        let (question, margin, tail) = (self.simulator.question, self.accuracy.margin, self.risk() / 2.0);
         if !self.is_probability() {
             let least = if lower.sum.is_infinite() { lower.sum } else { mean::least(lower, tail) };
             ("a betting interval", least, mean::greatest(upper, question.objective.ceiling(), tail))
         } else if self.accuracy.runs.is_none() && question.threshold.is_none() {
-            ("the Chernoff-Hoeffding bound", (lower.mean() - error).max(0.0), (upper.mean() + error).min(1.0))
+            ("the Chernoff-Hoeffding bound", (lower.mean() - margin).max(0.0), (upper.mean() + margin).min(1.0))
         } else {
             let least = binomial::least(lower.sum as u64, lower.count, tail);
             ("a Clopper-Pearson interval", least, binomial::greatest(upper.sum as u64, upper.count, tail))

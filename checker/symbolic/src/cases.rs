@@ -10,7 +10,8 @@ use hashbrown::HashMap;
 use statebench_explore::layout::Encoding;
 use statebench_model::{BinaryOp, Edge, EdgeId, Expr, ExprError, Exprs, Group, Model, Node, Place, Type};
 
-/// An index gets a case for each of its values, or for so many if it has more, and then one for all the others.
+/// An index with at most so many values gets a case for each. A wider one, into an array of at most this length, gets
+/// a case for each element and one for all other values.
 const MOST_CASES: i64 = 32;
 /// How many indices of one edge are split.
 const MOST_INDICES: usize = 2;

@@ -118,7 +118,7 @@ impl Attempt<'_> {
         if questions.deadlock {
             bad.push(transitions.troubles.iter().fold(space.deadlocks(), |stuck, trouble| stuck.without(trouble)));
         }
-        // A violation stands, whatever lies beyond the states that were found.
+        // A violation stands, whatever lies beyond the values that fit.
         let is_refuted = !bad.is_empty() && questions.formulas.is_empty() && !bad.iter().any(Bdd::is_false);
         if !troubles.is_empty() && !is_refuted {
             return Ok(troubles);

@@ -26,7 +26,7 @@ pub struct Encoding {
 
 impl Encoding {
     pub fn of(values: Interval) -> Self {
-        Self { base: values.low, bits: u64::BITS - values.span().leading_zeros(), wraps: false }
+        Self { base: values.low, bits: values.span().bit_width(), wraps: false }
     }
 
     pub fn mask(self) -> u64 {

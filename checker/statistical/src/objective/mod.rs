@@ -72,8 +72,10 @@ impl Objective {
     pub fn default_max_steps(&self) -> u64 {
         match self {
             Self::Until(Until { most_steps, .. }) if *most_steps < u64::MAX => u64::MAX,
-            Self::Until(until) if until.meters.iter().any(|meter| meter.high.is_finite()) => STEPS_IF_BOUNDED,
-            Self::Until(_) => STEPS_IF_UNBOUNDED,
+            Self::Until(until) if until.meters.iter().any(|meter| meter.high.is_finite()) => {
+                STEPS_IF_BOUNDED.saturating_add(until.least_steps)
+            }
+            Self::Until(until) => STEPS_IF_UNBOUNDED.saturating_add(until.least_steps),
             Self::Earning(earning) => match earning.period {
                 Period::UpToStep(_) | Period::AtStep(_) => u64::MAX,
                 Period::UpToTime(_) | Period::AtTime(_) => STEPS_IF_BOUNDED,

@@ -12,7 +12,7 @@ pub(crate) const MAX_METERS: usize = 4;
 pub(crate) struct Until {
     negated: bool,
     timed: bool,
-    least_steps: u64,
+    pub least_steps: u64,
     pub most_steps: u64,
     /// A run's `sums` has the reading of each.
     pub meters: Vec<Meter>,

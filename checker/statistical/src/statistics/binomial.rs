@@ -2,9 +2,9 @@
 
 use statrs::function::factorial::ln_binomial;
 
-/// After this many runs, the share of hits is within `error` of the probability, except with the probability `risk`.
-pub(crate) fn okamoto_runs(error: f64, risk: f64) -> u64 {
-    ((2.0 / risk).ln() / (2.0 * error * error)).ceil() as u64
+/// After this many runs, the share of hits is within `margin` of the probability, except with the probability `risk`.
+pub(crate) fn okamoto_runs(margin: f64, risk: f64) -> u64 {
+    ((2.0 / risk).ln() / (2.0 * margin * margin)).ceil() as u64
 }
 
 /// Clopper and Pearson's lower bound: the probability under which at least `hits` hits have the probability `risk`.

@@ -25,8 +25,8 @@ pub(crate) enum Side {
 
 impl Sprt {
     /// The threshold lies strictly between 0 and 1.
-    pub fn new(threshold: f64, error: f64, risk: f64) -> Self {
-        let indifference = error.min(threshold / 2.0).min((1.0 - threshold) / 2.0);
+    pub fn new(threshold: f64, margin: f64, risk: f64) -> Self {
+        let indifference = margin.min(threshold / 2.0).min((1.0 - threshold) / 2.0);
         let (low, high) = (threshold - indifference, threshold + indifference);
         Self { indifference, hit: (high / low).ln(), miss: (-high).ln_1p() - (-low).ln_1p(), enough: -risk.ln() }
     }

@@ -65,7 +65,7 @@ pub fn scramble(key: u64) -> u64 {
 impl Format {
     /// The smallest format with this limit that holds keys with these bits. Spare bits go to both ids alike.
     fn new(limit: usize, keys: u64) -> Result<Self, StoreError> {
-        let width = |part: u64| u16::BITS - (part as u16).leading_zeros();
+        let width = |part: u64| (part as u16).bit_width();
         let (left, right) = (width(keys >> 48), width(keys >> 16));
         let buckets = (limit * 100).div_ceil(CELLS * LOAD_PERCENT).max(1 << (PROBE_BITS + left + right));
         if buckets > MOST_BUCKETS {
