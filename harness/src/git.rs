@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 /// What the command printed, without its last newline.
@@ -15,4 +15,10 @@ pub fn git(dir: &Path, arguments: &[&str]) -> Result<String> {
     let output = command.quiet().ignore_status().output()?;
     ensure!(output.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+}
+
+/// The full name of a commit.
+pub fn resolve(dir: &Path, revision: &str) -> Result<String> {
+    let arguments = ["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")];
+    git(dir, &arguments).ok().with_context(|| format!("the repository has no commit `{revision}`"))
 }

@@ -10,6 +10,7 @@ mod corpus;
 mod digest;
 mod execute;
 mod failure;
+mod files;
 mod git;
 mod isolation;
 pub mod judge;

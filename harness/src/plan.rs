@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::digest;
 use crate::machine::OWN_BINARY;
-use crate::run_folder::{Case, FORMAT_VERSION, Labels, Machine, Manifest, Record, Status};
+use crate::run_folder::{Case, FORMAT_VERSION, Labels, Machine, Manifest, Record};
 use crate::suite::selection::Selection;
 use crate::suite::{Cell, InputFile, Instance, Suite};
 use crate::tool::Tool;
@@ -79,8 +79,11 @@ impl Plan {
     ) -> Result<Self> {
         let passes = filters.test(&suites)?;
         let identities = Identities::new(&suites, build, &machine, &tools)?;
-        let measured = earlier.iter().filter(|record| record.status != Status::Skipped);
-        let measured: HashSet<&str> = measured.map(|record| record.case.as_str()).collect();
+        let mut measured: HashMap<&str, u32> = HashMap::new();
+        for record in earlier.iter().filter(|record| record.was_measured()) {
+            let last = measured.entry(&record.case).or_default();
+            *last = record.repetition.max(*last);
+        }
         let mut manifest = Manifest {
             format: FORMAT_VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -96,13 +99,16 @@ impl Plan {
         for Suite { mut stored, repetitions, cells } in suites {
             let cases: Vec<Case> =
                 cells.par_iter().map(|cell| identities.case(cell, repetitions)).collect::<Result<_>>()?;
-            for (cell, case) in cells.into_iter().zip(cases) {
+            for (cell, mut case) in cells.into_iter().zip(cases) {
                 let is_selected = passes(&case.labels);
-                if !is_selected && !measured.contains(case.key.as_str()) {
-                    stored.left_out += 1;
-                    continue;
+                if !is_selected {
+                    let Some(&last) = measured.get(case.key.as_str()) else {
+                        stored.left_out += 1;
+                        continue;
+                    };
+                    case.repetitions = case.repetitions.max(last);
                 }
-                manifest.models.extend(inputs(&cell).map(|file| (file.written, identities.files[&file.path].clone())));
+                stored.models.extend(inputs(&cell).map(|file| (file.written, identities.files[&file.path].clone())));
                 manifest.cases.push(case.clone());
                 if is_selected {
                     let tool = cell.config.tool.clone();
@@ -219,8 +225,8 @@ fn tool_digest(tool: &Tool, version: Option<&String>) -> Result<String> {
     let mut programs = Vec::new();
     for command in tool.definition.commands().map(|command| command.fill(&tool.variables())) {
         let found = std::env::split_paths(&search_path).map(|dir| dir.join(&command[0])).find(|path| path.is_file());
-        let beside = |path: &PathBuf| tool.dir.as_ref().is_some_and(|dir| path.starts_with(dir)) && path.is_file();
-        for path in found.into_iter().chain(command[1..].iter().map(PathBuf::from).filter(beside)) {
+        let is_named = |path: &PathBuf| path.is_absolute() && path.is_file();
+        for path in found.into_iter().chain(command[1..].iter().map(PathBuf::from).filter(is_named)) {
             // A program may be executable and yet not readable.
             programs.push(digest::of_file(&path).ok());
         }

@@ -44,11 +44,15 @@ Open `report/index.html` for the results as they were measured. `sh reproduce.sh
 }
 
 /// Builds statebench, runs the suites that its arguments name or else all, and reports on all that has run.
-pub fn script(suites: &Suites) -> String {
+pub fn script(suites: &Suites, runs: &[Run]) -> String {
     let quoted = |text: &String| command_line(std::slice::from_ref(text));
     let names = command_line(&suites.keys().cloned().collect::<Vec<_>>());
-    let cases = suites.iter().map(|(name, suite)| format!("        {}) suite={} ;;\n", quoted(name), quoted(suite)));
-    let cases: String = cases.collect();
+    let case = |(name, suite): (&String, &String)| {
+        let cases = runs.iter().flat_map(|run| &run.manifest.cases).filter(|case| case.labels.suite == *name);
+        let repetitions = cases.map(|case| case.repetitions).max().unwrap_or(1);
+        format!("        {}) suite={} repetitions={repetitions} ;;\n", quoted(name), quoted(suite))
+    };
+    let cases: String = suites.iter().map(case).collect();
     format!(
         r#"#!/bin/sh
 set -eu
@@ -61,7 +65,7 @@ for name; do
     case $name in
 {cases}        *) echo "There is no suite $name." >&2; exit 2 ;;
     esac
-    $statebench run "$suite" --corpus corpus --out "reproduced/results/$name" || status=$?
+    $statebench run "$suite" --repetitions $repetitions --corpus corpus --out "reproduced/results/$name" || status=$?
     [ $status -le 1 ] || exit $status
 done
 $statebench report reproduced/results/* --out reproduced/report

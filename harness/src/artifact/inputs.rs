@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::copy;
 use crate::bundled::Location;
+use crate::files::absolute;
 use crate::run_folder::Run;
 use crate::suite::Suite;
-use crate::tool::absolute;
 use crate::{digest, plan, published};
 
 /// Reads suites as `run` does.
@@ -32,7 +32,7 @@ pub fn stage(runs: &[Run], loader: &impl Loader, root: &Path) -> Result<Suites> 
         let files: BTreeSet<_> = suite.cells.iter().flat_map(plan::inputs).map(|it| (it.written, it.path)).collect();
         let mut own = BTreeSet::new();
         for (written, path) in files {
-            let measured = run.manifest.models.get(&written);
+            let measured = stored.models.get(&written);
             ensure!(measured.is_none() || measured == Some(&digest::of_file(&path)?), changed(&written));
             for path in published::companions(&path).into_iter().chain([path]).map(|path| tidy(&path)) {
                 match path.strip_prefix(tidy(loader.corpus())) {

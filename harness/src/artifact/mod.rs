@@ -11,10 +11,10 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 pub use self::inputs::Loader;
-use crate::git::git;
+use crate::files::absolute;
+use crate::git::{self, git};
 use crate::report;
 use crate::run_folder::{CSV_FILE, LOGS, MANIFEST_FILE, RESULTS_FILE, Run};
-use crate::tool::absolute;
 
 /// The folder that the archive unpacks to.
 const ROOT: &str = "statebench-artifact";
@@ -43,7 +43,7 @@ pub fn pack(runs: &[Run], checkout: &Path, loader: &impl Loader, archive: &Path)
 
     let shell = Shell::new()?;
     shell.write_file(root.join("README.md"), guide::readme(runs, &commit)?)?;
-    shell.write_file(root.join("reproduce.sh"), guide::script(&suites))?;
+    shell.write_file(root.join("reproduce.sh"), guide::script(&suites, runs))?;
     let (folder, draft) = (stage.path(), stage.path().join("draft"));
     cmd!(shell, "tar --create --gzip --owner=0 --group=0 --file={draft} --directory={folder} {ROOT}").quiet().run()?;
     fs::rename(draft, archive).with_context(|| format!("cannot write {}", archive.display()))?;
@@ -52,8 +52,7 @@ pub fn pack(runs: &[Run], checkout: &Path, loader: &impl Loader, archive: &Path)
 
 /// The files of a commit, and the crates that they depend on.
 fn stage_sources(runs: &[Run], checkout: &Path, target: &Path) -> Result<String> {
-    let resolve =
-        |name: &str| git(checkout, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+    let resolve = |name: &str| git::resolve(checkout, name);
     let measured = runs[0].manifest.commit.as_deref().and_then(|commit| resolve(commit).ok());
     let commit = measured.map_or_else(|| resolve("HEAD"), Ok);
     let commit = commit.context("the sources come from a checkout of statebench; name one with --source")?;

@@ -115,9 +115,14 @@ impl Options {
 
 pub fn run(options: Options) -> Result<Exit> {
     let (json, trace_file) = (options.json, options.set_trace.clone());
-    match options.into_job().and_then(|job| statebench_checker::check(&job)) {
+    let asks_deadlock = options.deadlock;
+    match options.into_job().and_then(|job| statebench_checker::check(&job)).and_then(|it| distinct(it, asks_deadlock))
+    {
         Ok(mut outcome) => {
             outcome.bytes.extend(machine::peak_rss().map(|bytes| ("peak_rss".to_owned(), bytes)));
+            for answer in outcome.results.iter_mut().filter(|it| asks_deadlock && !json && it.property == DEADLOCK) {
+                answer.property = "deadlock freedom".into();
+            }
             terminal::print(&if json { serde_json::to_string(&outcome)? + "\n" } else { describe(&outcome) })?;
             if let Some(file) = trace_file {
                 let trace =
@@ -141,6 +146,18 @@ pub fn run(options: Options) -> Result<Exit> {
                 FailureKind::Memory | FailureKind::Limit => Exit::NoAnswer,
             })
         }
+    }
+}
+
+/// What the answer to `--deadlock` is called.
+const DEADLOCK: &str = "deadlock";
+
+fn distinct(outcome: Outcome, asks_deadlock: bool) -> Result<Outcome, CheckError> {
+    match outcome.results.iter().filter(|answer| answer.property == DEADLOCK).count() {
+        2.. if asks_deadlock => {
+            Err(CheckError::Job("a property is called `deadlock`; ask for it without --deadlock".into()))
+        }
+        _ => Ok(outcome),
     }
 }
 
@@ -188,8 +205,7 @@ fn answer_lines(answer: &Answer) -> Vec<String> {
     let bounds = bounds.map(|(lower, upper)| format!("between {lower} and {upper}"));
     let mut note = answer.note.iter().flat_map(|note| note.lines()).map(str::to_owned);
     let remarks = details([bounds, caveat, note.next()].into_iter().flatten());
-    let name = if answer.property == "deadlock" { "deadlock freedom" } else { &answer.property };
-    let mut lines = vec![format!("{name}: {value}{remarks}")];
+    let mut lines = vec![format!("{}: {value}{remarks}", answer.property)];
     lines.extend(note);
     if let Some(steps) = answer.counterexample.len().checked_sub(1) {
         lines.push(format!("  counterexample of {}:", units::count(steps, "step")));

@@ -10,7 +10,7 @@ use statebench_model::{STACK_BYTES, Source};
 use toml::Value;
 
 use super::{Exit, assignment, terminal};
-use crate::tool::absolute;
+use crate::files::absolute;
 
 /// The extensions of a property file beside a model.
 const PROPERTY_FILES: [&str; 3] = ["props", "pctl", "csl"];

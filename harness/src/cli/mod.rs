@@ -91,7 +91,9 @@ enum Exit {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let exit = match Cli::parse().command {
+    let command = Cli::parse().command;
+    let resumes = matches!(command, Command::Run(_) | Command::Reproduce(_));
+    let exit = match command {
         Command::Check(options) => check::run(options),
         Command::Init(options) => init::run(options),
         Command::Run(options) => run::run(options),
@@ -111,7 +113,8 @@ pub fn main() -> ExitCode {
     };
     let exit = exit.unwrap_or_else(|error| {
         if error.is::<Interrupted>() {
-            terminal::remark("Interrupted. The finished jobs are kept, and the same command resumes.");
+            let advice = if resumes { " The finished jobs are kept, and the same command resumes." } else { "" };
+            terminal::remark(&format!("Interrupted.{advice}"));
             return Exit::Interrupted;
         }
         terminal::print_error(&error);

@@ -44,7 +44,7 @@ impl Loader for Folders {
 }
 
 pub fn run(Options { runs, out, source, dir }: Options) -> Result<Exit> {
-    let runs: Vec<Run> = runs.iter().map(|dir| Run::load(dir)).collect::<Result<_>>()?;
+    let runs = Run::load_all(&runs)?;
     let scratch = tempfile::tempdir()?;
     let folders = Folders { corpus: dir.corpus, unpacked: scratch.path().join("bundled") };
     bundled::unpack(&folders.unpacked)?;

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
 use crate::execute::{Done, Job, Observer};
+use crate::report::text::one_line;
 use crate::run_folder::{Folder, Labels, Status};
 use crate::units::rough_duration;
 
@@ -41,7 +42,7 @@ impl Observer for Progress<'_> {
         let why = record.message.as_deref().and_then(|message| message.lines().next());
         let why = why.map(|line| format!(" ({line})")).unwrap_or_default();
         let name = job_name(&record.labels, record.repetition);
-        let line = format!("[{done}/{jobs}{left}] {name}: {}{time}{why}", record.status.name());
+        let line = one_line(&format!("[{done}/{jobs}{left}] {name}: {}{time}{why}", record.status.name()));
         if self.bar.is_hidden() {
             terminal::remark(&line);
         } else if !matches!(record.status, Status::Ok | Status::Skipped) {

@@ -24,9 +24,9 @@ pub struct Options {
 
 pub fn run(Options { runs, out, width }: Options) -> Result<Exit> {
     let name =
-        |dir: &PathBuf| crate::tool::absolute(dir).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        |dir: &PathBuf| crate::files::absolute(dir).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let out = out.unwrap_or_else(|| Path::new("reports").join(runs.iter().map(name).collect::<Vec<_>>().join("+")));
-    let runs: Vec<Run> = runs.iter().map(|dir| Run::load(dir)).collect::<Result<_>>()?;
+    let runs = Run::load_all(&runs)?;
     write(&runs, &out, width.unwrap_or(report::COLUMN_WIDTH))?;
     Ok(Exit::Done)
 }

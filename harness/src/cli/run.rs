@@ -53,7 +53,11 @@ pub struct Runner {
 
 pub fn run(Options { suites, out, dry_run, runner }: Options) -> Result<Exit> {
     let locations: Vec<Location> = suites.iter().map(|suite| Location::find(suite)).collect::<Result<_>>()?;
-    let names: Vec<String> = suites.iter().map(|path| suite::name(path)).collect();
+    let name = |location: &Location| match location {
+        Location::File(path) => suite::name(path),
+        Location::Bundled(_) => location.to_string().replace('/', "-"),
+    };
+    let names: Vec<String> = locations.iter().map(name).collect();
     let out = out.unwrap_or_else(|| Path::new("results").join(names.join("+")));
     if dry_run { runner.show_plan(&locations, &out) } else { runner.run(&locations, &out).map(|(_, exit)| exit) }
 }
@@ -134,7 +138,7 @@ fn name_wrong_answers(run: &Run) -> bool {
     let wrong: Vec<_> = run.jobs.iter().filter(|job| job.judgement.verdict.is_wrong()).collect();
     for job in &wrong {
         let (name, reason) = (job_name(&job.record.labels, job.record.repetition), job.judgement.reason.as_deref());
-        terminal::remark(&format!("wrong answer: {name}: {}", reason.unwrap_or_default()));
+        terminal::remark(&report::text::one_line(&format!("wrong answer: {name}: {}", reason.unwrap_or_default())));
     }
     !wrong.is_empty()
 }

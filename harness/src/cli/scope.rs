@@ -34,7 +34,7 @@ pub fn load(
     let (mut catalogue, mut names, mut suites) = (Catalogue::default(), HashSet::new(), Vec::new());
     for location in locations {
         let path = location.path(unpacked);
-        let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let dir = crate::files::folder_of(&path);
         let mut suite = Suite::load(&path, Roots { suite: dir, corpus }, limits, &mut catalogue)?;
         let name = &suite.stored.name;
         ensure!(names.insert(name.clone()), "two suites are called `{name}`; run them into different folders");

@@ -18,7 +18,7 @@ pub use outside::version;
 
 use self::estimate::Estimate;
 use crate::plan::Task;
-use crate::run_folder::{Record, Status};
+use crate::run_folder::Record;
 
 /// A case and the number of a repetition.
 pub type Job<'a> = (&'a Task, u32);
@@ -47,7 +47,7 @@ pub trait Observer: Send {
 /// Each round runs every case once, so that a slow spell of the machine falls on all configurations alike. Within a
 /// round an instance's configurations run one after another, in a seeded order that changes from round to round.
 pub fn pending<'a>(tasks: &'a [Task], earlier: &[Record]) -> Vec<Job<'a>> {
-    let measured = earlier.iter().filter(|record| record.status != Status::Skipped);
+    let measured = earlier.iter().filter(|record| record.was_measured());
     let done: HashSet<(&str, u32)> = measured.map(|record| (record.case.as_str(), record.repetition)).collect();
     let mut jobs = Vec::new();
     for (position, rivals) in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.instance, &b.instance)).enumerate() {

@@ -1,19 +1,21 @@
 //! Runs a job of an outside tool: its preparation once for each case, and then its timed command.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::attempt::{Attempt, failure};
+use crate::files::absolute;
 use crate::isolation::{End, Finished, Place, Sandbox};
 use crate::plan::Task;
 use crate::run_folder::Status;
 use crate::run_folder::metric::number;
 use crate::suite::{Limits, Question, Temporal};
+use crate::tool::Tool;
 use crate::tool::template::Variables;
-use crate::tool::{Tool, absolute};
 
 /// Untimed commands get at least this much, so that a tight limit on a search does not stop its compiler.
 const UNTIMED: Limits = Limits { time: Duration::from_secs(60), memory: 1 << 30 };
@@ -34,8 +36,12 @@ pub fn version(sandbox: &mut Sandbox, tool: &Tool, scratch: &Path) -> Result<Opt
 }
 
 fn workspace(tool: &Tool, dir: PathBuf) -> Result<PathBuf> {
-    let filled = fs::create_dir_all(&dir)
-        .and_then(|()| tool.files.iter().try_for_each(|(name, contents)| fs::write(dir.join(name), contents)));
+    // Any of them may be a script.
+    let write = |(name, contents): &(String, _)| {
+        fs::write(dir.join(name), contents)
+            .and_then(|()| fs::set_permissions(dir.join(name), Permissions::from_mode(0o755)))
+    };
+    let filled = fs::create_dir_all(&dir).and_then(|()| tool.files.iter().try_for_each(write));
     filled.with_context(|| format!("cannot write to {}", dir.display()))?;
     Ok(dir)
 }

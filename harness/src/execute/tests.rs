@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::*;
 use crate::plan::{Build, Filters, Plan, Versions};
 use crate::published::Catalogue;
-use crate::run_folder::{Machine, Usage};
+use crate::run_folder::{Machine, Status, Usage};
 use crate::suite::{Limits, Roots, Suite};
 
 /// Two models under three configurations, four times over.

@@ -11,6 +11,7 @@ use super::spec::{Aggregate, Claim, Selector, given};
 use super::statistics::{Bounds, Summary};
 use super::study::{Cell, Ending, Study, grouped};
 use super::text::rounded;
+use crate::run_folder::Verdict;
 use crate::units;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -184,9 +185,9 @@ impl<'a> Finding<'a> {
         let sides: Vec<Selection> = order.iter().map(|selector| scope.side(selector)).collect();
         let starts = sides.iter().take(1).flat_map(|first| &first.cells);
         let mut chains: Vec<(usize, Tally)> = starts.map(|cell| (cell.id, Tally::known(Some(true)))).collect();
-        for step in sides.windows(2) {
-            let pairs = step[0].pairs(&step[1]);
-            self.note(unpaired([&step[0], &step[1]], &pairs), "case", "with no counterpart in the suite");
+        for [lower, higher] in sides.array_windows() {
+            let pairs = lower.pairs(higher);
+            self.note(unpaired([lower, higher], &pairs), "case", "with no counterpart in the suite");
             let links = grouped(pairs.into_iter().map(|(a, b)| (a.id, (b.id, Tally::below(metric, a, b)))));
             let links: HashMap<_, _> = links.into_iter().collect();
             let extend = |(last, so_far): (usize, Tally)| {
@@ -203,7 +204,7 @@ impl<'a> Finding<'a> {
         self.measure = format!("share of cases that end as {}", wanted.join(" or "));
         let wants = |name: &str| wanted.iter().any(|wanted| wanted == name);
         let ends_so = |cell: &&Cell| match cell.ending {
-            ending if wants(ending.name()) => Some(true),
+            ending if wants(ending.name()) || ending.is_wrong() && wants(Verdict::Wrong.name()) => Some(true),
             ending => ending.ran().then(|| ending != Ending::Solved && wants(Ending::UNSOLVED)),
         };
         self.shares(&[of.cells.iter().map(ends_so).map(Tally::known).collect()]);

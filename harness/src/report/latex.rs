@@ -6,7 +6,7 @@ use super::tables::{self, Entry, Rows};
 use super::text::{exact, one_line, rounded, slug};
 use super::{Attachment, Section, Sheet};
 
-/// The text as LaTeX prints it, under any font encoding and with no package.
+/// The text as LaTeX prints it.
 pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for c in one_line(text).chars() {
@@ -25,6 +25,7 @@ pub fn escaped(text: &str) -> String {
             // At the start of a row these would be read as arguments of `\\`.
             '[' | '*' => escaped.extend(['{', c, '}']),
             '-' if escaped.ends_with('-') => escaped += "{}-",
+            '–' | '—' | '‘' | '’' | '“' | '”' => escaped.push(c),
             // pdfLaTeX stops at most characters beyond the Latin ones.
             '\u{180}'.. => escaped += &format!("{{[}}U+{:04X}]", u32::from(c)),
             _ => escaped.push(c),

@@ -195,7 +195,11 @@ impl<'de> Deserialize<'de> for SelectorTable {
                         toml::Value::Array(values) => values,
                         value => vec![value],
                     };
-                    let text = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                    let text = |value| match value {
+                        toml::Value::String(text) => text,
+                        toml::Value::Float(number) => number.to_string(),
+                        other => other.to_string(),
+                    };
                     selector.labels.push((key, values.into_iter().map(text).collect()));
                 }
                 Ok(SelectorTable(selector))

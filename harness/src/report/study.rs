@@ -203,7 +203,11 @@ impl<'a> Pool<'a> {
                 self.cases.push((case, Vec::new()));
                 self.cases.len() - 1
             });
-            self.cases[position].1.extend(jobs.get(case.key.as_str()).into_iter().flatten());
+            // A copy of a run that was resumed has the original's jobs too.
+            let known = &mut self.cases[position].1;
+            let is_new = |job: &&Judged| job.record.usage.is_none() || !known.iter().any(|it| it.record == job.record);
+            let new: Vec<_> = jobs.get(case.key.as_str()).into_iter().flatten().copied().filter(is_new).collect();
+            known.extend(new);
         }
     }
 

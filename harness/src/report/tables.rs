@@ -1,6 +1,6 @@
 //! Summary tables, as rows of entries under a header row.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::claims::Finding;
 use super::formula::Formula;
@@ -174,25 +174,44 @@ pub fn cases(study: &Study, reader: Reader) -> Rows {
     [names].into_iter().chain(study.cells.iter().map(row)).collect()
 }
 
-/// A row for each configuration. So that the means can be compared, they leave out each instance that some
-/// configuration failed on, unless that configuration solved nothing at all.
+/// For each configuration, the first of its rivals: those that it is linked with by shared instances.
+fn rivalries(configs: &[(String, Vec<&Cell>)]) -> Vec<usize> {
+    let (mut leaders, mut first_solver) = (Vec::from_iter(0..configs.len()), HashMap::new());
+    for (config, (_, cells)) in configs.iter().enumerate().filter(|(_, (_, cells))| solved(cells).next().is_some()) {
+        for cell in cells {
+            let [x, y] = [config, *first_solver.entry(cell.instance).or_insert(config)].map(|it| leaders[it]);
+            if x != y {
+                leaders.iter_mut().filter(|leader| **leader == x.max(y)).for_each(|leader| *leader = x.min(y));
+            }
+        }
+    }
+    leaders
+}
+
+fn solved<'a>(cells: &[&'a Cell<'a>]) -> impl Iterator<Item = &'a Cell<'a>> {
+    cells.iter().copied().filter(|cell| cell.ending == Ending::Solved)
+}
+
+/// A row for each configuration. So that the means can be compared, they cover only the instances that all its rivals
+/// solved. A configuration that solved nothing is no one's rival.
 pub fn configurations(study: &Study, reader: Reader) -> Rows {
     let configs = Selection::new(study, &Selector::default()).configs();
-    let contenders = configs.iter().filter(|(_, cells)| cells.iter().any(|cell| cell.ending == Ending::Solved));
-    let failures = contenders.flat_map(|(_, cells)| cells).filter(|cell| cell.ending != Ending::Solved);
-    let contested: HashSet<usize> = failures.map(|cell| cell.instance).collect();
+    let (leaders, mut rivals, mut solvers) = (rivalries(&configs), HashMap::new(), HashMap::new());
+    for ((_, cells), &leader) in configs.iter().zip(&leaders).filter(|((_, cells), _)| solved(cells).next().is_some()) {
+        *rivals.entry(leader).or_insert(0) += 1;
+        solved(cells).for_each(|cell| *solvers.entry(cell.instance).or_insert(0) += 1);
+    }
 
     let means = [TIME, MEMORY].map(Formula::metric);
     let mut names = entries(&["config", "cases", "solved", "timeout", "memout", "wrong", "other", "solved by all"]);
     names.extend(entries(if reader == Reader::Person { &["time", "memory"] } else { &[TIME, MEMORY] }));
-    let row = |(name, cells): (String, Vec<&Cell>)| {
+    let row = |((name, cells), leader): ((String, Vec<&Cell>), usize)| {
+        let common: Vec<_> = solved(&cells).filter(|cell| solvers[&cell.instance] == rivals[&leader]).collect();
         let count = |ending| cells.iter().filter(|cell| cell.ending == ending).count();
         let [solved, timeouts, memouts] =
             [Ending::Solved, Ending::Stopped(Status::Timeout), Ending::Stopped(Status::Memout)].map(count);
         let wrong = cells.iter().filter(|cell| cell.ending.is_wrong()).count();
         let other = cells.len() - solved - timeouts - memouts - wrong;
-        let common: Vec<_> =
-            cells.iter().filter(|cell| cell.ending == Ending::Solved && !contested.contains(&cell.instance)).collect();
         let mut row = vec![name.into()];
         row.extend([cells.len(), solved, timeouts, memouts, wrong, other, common.len()].map(tally));
         row.extend(means.iter().map(|metric| {
@@ -201,8 +220,8 @@ pub fn configurations(study: &Study, reader: Reader) -> Rows {
         }));
         row
     };
-    let mut rows: Rows = [names].into_iter().chain(configs.into_iter().map(row)).collect();
-    for from_end in 0..means.len() {
+    let mut rows: Rows = [names].into_iter().chain(configs.into_iter().zip(leaders).map(row)).collect();
+    for from_end in (0..means.len()).filter(|_| rivals.len() == 1) {
         mark_best(rows[1..].iter_mut().filter_map(|row| row.iter_mut().nth_back(from_end)), Best::Min);
     }
     rows

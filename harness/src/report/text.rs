@@ -89,9 +89,9 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match column {
-            0 => format!("{:<width$}", one_line(cell)),
-            _ => format!("  {:>width$}", one_line(cell)),
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+            let padding = " ".repeat(width - cell.chars().count());
+            if column == 0 { one_line(cell) + &padding } else { format!("  {padding}{}", one_line(cell)) }
         });
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };

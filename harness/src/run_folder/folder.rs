@@ -69,9 +69,7 @@ impl Folder {
 
     /// Writes a file so that a reader sees the old one or the new one.
     pub fn replace(&self, name: &str, text: &str) -> Result<()> {
-        let (draft, path) = (self.scratch().join(name), self.dir.join(name));
-        let written = fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path));
-        written.with_context(|| format!("cannot write {}", path.display()))
+        crate::files::replace(&self.dir.join(name), text, &self.scratch())
     }
 
     /// Stores a finished job: first its log, and then the record that points to it. Gives that record.

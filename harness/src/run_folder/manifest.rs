@@ -29,8 +29,6 @@ pub struct Manifest {
     pub interleaved_with: Option<String>,
     /// What each outside tool says its version is.
     pub tools: BTreeMap<String, String>,
-    /// The SHA-256 of each model and property file.
-    pub models: BTreeMap<String, String>,
     pub suites: Vec<StoredSuite>,
     /// The plan.
     pub cases: Vec<Case>,
@@ -58,6 +56,8 @@ pub struct StoredSuite {
     pub title: String,
     /// The SHA-256 of the text.
     pub hash: String,
+    /// The SHA-256 of each model and property file.
+    pub models: BTreeMap<String, String>,
     /// Decides the order of the jobs.
     pub seed: u64,
     /// How many of its cases filters kept out of the plan. Unless this is 0, its claims rest on a part of the suite.

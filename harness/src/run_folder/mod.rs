@@ -8,7 +8,7 @@ mod manifest;
 pub mod metric;
 mod record;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -89,11 +89,19 @@ impl Run {
         Self { dir, jobs: jobs.collect(), manifest }
     }
 
-    /// The planned jobs that have no record, each as its case and repetition.
-    pub fn missing(&self) -> Vec<(&Case, u32)> {
-        let done: HashSet<_> = self.jobs.iter().map(|job| (job.record.case.as_str(), job.record.repetition)).collect();
-        let jobs = self.manifest.cases.iter().flat_map(|case| (1..=case.repetitions).map(move |n| (case, n)));
-        jobs.filter(|(case, repetition)| !done.contains(&(case.key.as_str(), *repetition))).collect()
+    /// Reads folders, and judges the answers in each against those in the others too.
+    pub fn load_all(dirs: &[PathBuf]) -> Result<Vec<Self>> {
+        let mut runs: Vec<Self> = dirs.iter().map(|dir| Self::load(dir)).collect::<Result<_>>()?;
+        if runs.len() > 1 {
+            let judgements = crate::judge::judge(&runs.iter().flat_map(Self::records).collect::<Vec<_>>());
+            runs.iter_mut().flat_map(|run| &mut run.jobs).zip(judgements).for_each(|(job, it)| job.judgement = it);
+        }
+        Ok(runs)
+    }
+
+    fn records(&self) -> impl Iterator<Item = (&Case, &Record)> {
+        let cases: HashMap<&str, &Case> = self.manifest.cases.iter().map(|case| (case.key.as_str(), case)).collect();
+        self.jobs.iter().map(move |job| (cases[job.record.case.as_str()], &job.record))
     }
 }
 

@@ -105,3 +105,10 @@ impl Status {
         }
     }
 }
+
+impl Record {
+    /// Whether the job ran, so that it is not run again.
+    pub fn was_measured(&self) -> bool {
+        self.status != Status::Skipped
+    }
+}

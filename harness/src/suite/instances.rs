@@ -391,7 +391,7 @@ impl<'a> Block<'a> {
                 None if in_file.is_some() => {
                     return Err(source.error(expectation.span.clone(), "name the property: `{ name = value }`"));
                 }
-                Some(about) if in_file.as_ref().is_some_and(|file| file.text().contains(about.get_ref())) => {}
+                Some(about) if in_file.as_ref().is_some_and(|file| has_property(file, about.get_ref())) => {}
                 Some(about) if !asked.contains(about.get_ref().as_str()) => {
                     let known = asked.iter().copied().filter(|label| !label.is_empty());
                     return Err(source.error(about.span(), unknown("question", about.get_ref(), known)));
@@ -401,4 +401,10 @@ impl<'a> Block<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a property file seems to have a property of this name, or one with no name and this text.
+fn has_property(file: &Source, name: &str) -> bool {
+    let is_text = name.contains(['[', '(', '=', '<', '>', '"']);
+    file.text().contains(&if is_text { name.to_owned() } else { format!("\"{name}\"") })
 }

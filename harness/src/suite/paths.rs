@@ -87,7 +87,7 @@ fn missing(path: &Path) -> String {
     let Some(absent) = path.ancestors().take_while(|part| !part.as_os_str().is_empty() && !part.exists()).last() else {
         return format!("`{}` is not a file", path.display());
     };
-    let folder = absent.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = crate::files::folder_of(absent);
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();

@@ -15,6 +15,7 @@ use toml::Spanned;
 
 pub use definition::{Definition, QuestionKind};
 
+use crate::files::absolute;
 use crate::run_folder::OWN_TOOL;
 use crate::suite::{InputFile, Instance};
 use crate::toml_input::{self, Checked};
@@ -119,11 +120,6 @@ impl Tool {
             None
         }
     }
-}
-
-/// A path that stays valid in a tool's own working folder.
-pub fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The tools that one suite can name.

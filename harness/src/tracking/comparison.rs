@@ -7,7 +7,7 @@ use statrs::statistics::Statistics;
 
 use super::exact::{Differences, failure};
 use super::ratio::{Change, Criteria, Location, Ratio};
-use crate::run_folder::{Case, Judged, Labels, Run, Status};
+use crate::run_folder::{Case, Judged, Labels, Run};
 
 /// The chance that any of a comparison's intervals misses.
 pub const ALPHA: f64 = 0.05;
@@ -130,7 +130,7 @@ impl Comparison {
 /// The cases that ran, by name.
 fn cases(run: &Run) -> HashMap<String, (&Case, Vec<&Judged>)> {
     let mut jobs: HashMap<&str, Vec<&Judged>> = HashMap::new();
-    for job in run.jobs.iter().filter(|job| job.record.status != Status::Skipped) {
+    for job in run.jobs.iter().filter(|job| job.record.was_measured()) {
         jobs.entry(&job.record.case).or_default().push(job);
     }
     let cases = run.manifest.cases.iter();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::comparison::Comparison;
 use super::ratio::Change;
+use crate::files;
 use crate::run_folder::Machine;
 
 /// Raised whenever an older program would misread a night.
@@ -100,14 +101,7 @@ pub fn read(path: &Path) -> Result<Vec<Night>> {
 /// Replaces the file whole, so that a crash or a full disk leaves the old history.
 pub fn append(path: &Path, night: &Night) -> Result<()> {
     let longer = format!("{}\n{}\n", text(path)?.trim_end(), serde_json::to_string(night)?);
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = path.with_added_extension("draft");
-    let write = || -> std::io::Result<()> {
-        fs::create_dir_all(dir)?;
-        let mut file = fs::File::create(&draft)?;
-        file.write_all(longer.trim_start().as_bytes())?;
-        file.sync_data()?;
-        fs::rename(&draft, path)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    let dir = files::folder_of(path);
+    fs::create_dir_all(dir).with_context(|| format!("cannot write to {}", dir.display()))?;
+    files::replace(path, longer.trim_start(), dir)
 }

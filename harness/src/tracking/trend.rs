@@ -65,8 +65,12 @@ pub fn analyse(history: &[Night], threshold: f64) -> Vec<Series> {
     let series = |(name, (nights, levels)): (&String, (Vec<usize>, Vec<f64>))| {
         let least_gain = (critical * noise(&levels).max(typical).max(QUIETEST)).powi(2);
         let mut series = Series { name: name.clone(), nights, fit: levels.clone(), levels, shifts: Vec::new() };
-        let proven: Vec<usize> =
-            (1..series.nights.len()).filter(|&at| history[series.nights[at]].series[name].changed).collect();
+        // A change against any other baseline may be an old one.
+        let is_proven = |&at: &usize| {
+            let [before, night] = [at - 1, at].map(|at| &history[series.nights[at]]);
+            night.series[name].changed && night.baseline == before.commit
+        };
+        let proven: Vec<usize> = (1..series.nights.len()).filter(is_proven).collect();
         let cuts: Vec<usize> = [0].into_iter().chain(proven.iter().copied()).chain([series.nights.len()]).collect();
         for &[start, end] in cuts.array_windows() {
             series.segment(start..end, least_gain, threshold.ln_1p());

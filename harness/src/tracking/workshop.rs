@@ -2,12 +2,14 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
-use crate::git::git;
+use crate::git::{self, git};
+use crate::isolation::{Interrupted, StopSignals};
 use crate::plan::Build;
 
 /// How a checkout becomes a binary.
@@ -53,8 +55,7 @@ impl Workshop {
 
     /// The full name of a commit.
     pub fn resolve(&self, revision: &str) -> Result<String> {
-        let arguments = ["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")];
-        git(&self.repository, &arguments).ok().with_context(|| format!("the repository has no commit `{revision}`"))
+        git::resolve(&self.repository, revision)
     }
 
     /// The commits after `good` up to `bad`, oldest first. A merge stands for its whole branch.
@@ -76,7 +77,9 @@ impl Workshop {
         let shell = Shell::new()?;
         shell.change_dir(&self.clone);
         let script = format!("exec >&2; {}", self.recipe.command);
+        let signals = StopSignals::catch()?;
         let built = cmd!(shell, "sh -c {script}").env("CARGO_TARGET_DIR", self.clone.join("target")).quiet().run();
+        ensure!(!signals.arrive_within(Duration::ZERO)?, Interrupted);
         if built.is_err() {
             return Ok(None);
         }

@@ -42,6 +42,15 @@ fn a_violation_is_an_answer_with_its_path() {
 }
 
 #[test]
+fn a_property_called_deadlock_keeps_its_name() {
+    let project = project();
+    project.write("d.props", "\"deadlock\": P>=1 [ F \"deadlock\" ];");
+    let arguments = ["check", "counters.prism", "--const", "N=1", "--props", "d.props", "--deadlock"];
+    assert_has(&project.call(0, &arguments[..6]).out, &["deadlock: true"]);
+    assert_has(&project.call(2, &arguments).err, &["without --deadlock"]);
+}
+
+#[test]
 fn an_error_has_its_place_and_its_kind() {
     let project = project();
     project.write("typo.prism", DIE.replace("s=2 ->", "t=2 ->"));

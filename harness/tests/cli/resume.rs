@@ -51,7 +51,7 @@ fn a_torn_last_line_costs_only_its_job() {
     project.run(0);
     let results = project.read("results/s/results.jsonl");
     project.write("results/s/results.jsonl", &results[..results.len() - 20]);
-    assert_eq!(Run::load(&project.path("results/s")).unwrap().missing().len(), 1);
+    assert_eq!(project.jobs().len(), 3);
     assert_has(&project.run(0).err, &["1 to run"]);
     assert_eq!(counts(&project), [5.0, 5.0, 6.0, 6.0]);
 }

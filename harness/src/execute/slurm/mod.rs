@@ -22,7 +22,7 @@ use super::estimate::Estimate;
 use super::{Job, Observer, outside};
 use crate::isolation::Interrupted;
 use crate::isolation::signals::StopSignals;
-use crate::run_folder::{Folder, Manifest, Record, Status};
+use crate::run_folder::{Folder, Manifest, Record};
 use crate::units::count;
 
 /// How often one command submits a job before it gives up on it.
@@ -44,7 +44,7 @@ fn id(record: &Record) -> JobId {
 
 /// Stores the results that nodes handed in while no submitter ran, and adds them to `earlier`.
 pub fn collect(folder: &Folder, earlier: &mut Vec<Record>) -> Result<()> {
-    let mut stored: HashSet<JobId> = earlier.iter().filter(|it| it.status != Status::Skipped).map(id).collect();
+    let mut stored: HashSet<JobId> = earlier.iter().filter(|it| it.was_measured()).map(id).collect();
     Spool::of(folder.dir()).collect(|done| {
         if stored.insert(id(&done.record)) {
             earlier.push(folder.store(&done.record, &done.log)?);
@@ -122,7 +122,7 @@ impl<'a> Submitter<'a> {
             estimate: Estimate::new(jobs, earlier),
             positions: jobs.iter().map(|(task, repetition)| (task.case.key.clone(), *repetition)).zip(0..).collect(),
             open: (0..jobs.len()).collect(),
-            stored: earlier.iter().filter(|record| record.status != Status::Skipped).map(id).collect(),
+            stored: earlier.iter().filter(|record| record.was_measured()).map(id).collect(),
             arrays: HashMap::new(),
             attempts: HashMap::new(),
             array_size: cluster.array_size,

@@ -5,17 +5,18 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::execute::Done;
+use crate::files::{self, absolute};
 use crate::machine::OWN_BINARY;
 use crate::run_folder::{Case, Manifest};
 use crate::suite::Instance;
-use crate::tool::{Tool, absolute};
+use crate::tool::Tool;
 
 /// What the names of our arrays start with.
 const PREFIX: &str = "statebench-";
@@ -108,12 +109,6 @@ impl Spool {
 
     /// A reader sees the whole file or none.
     fn write(&self, path: &Path, text: &str) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-            draft.write_all(text.as_bytes())?;
-            draft.as_file().sync_data()?;
-            Ok(draft.persist(path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        files::replace(path, text, &self.0)
     }
 }

@@ -126,7 +126,7 @@ impl Canvas<'_> {
     fn dashed(&self, guide: usize, path: &[At]) -> Result<()> {
         let (dash, gap) = DASHES[guide % DASHES.len()];
         let (mut travelled, mut piece) = (0.0, Vec::new());
-        for step in path.windows(2) {
+        for step in path.array_windows::<2>() {
             let (dx, dy) = (step[1].0 - step[0].0, step[1].1 - step[0].1);
             let parts = (dx.hypot(dy) * 4.0).ceil().max(1.0);
             for part in 0..parts as u32 {

@@ -98,8 +98,16 @@ pub fn speedup(selection: &Selection, figure: &Figure, metric: &Formula) -> Plot
     let base = steps.first().copied().unwrap_or(1);
 
     let setting = format!("{axis}=");
+    let is_swept = swept.iter().any(|(_, cell)| cell.labels().config.split(' ').any(|word| word.starts_with(&setting)));
     let rest = |cell: &Cell| {
-        cell.labels().config.split(' ').filter(|word| !word.starts_with(&setting)).collect::<Vec<_>>().join(" ")
+        let (labels, is_other) = (cell.labels(), |word: &String| !word.starts_with(&setting));
+        let mut words: Vec<String> = labels.config.split(' ').map(str::to_owned).collect();
+        // Blocks that each fix a value of the axis form a line together.
+        if !is_swept {
+            words = labels.axes.iter().map(|(axis, value)| format!("{axis}={value}")).collect();
+            words.insert(0, labels.tool.clone());
+        }
+        words.into_iter().filter(is_other).collect::<Vec<_>>().join(" ")
     };
     let mut families = grouped(swept.into_iter().map(|(step, cell)| (rest(cell), (step, cell))));
     families.retain(|(_, members)| steps.len() == 1 || members.iter().any(|member| member.0 != members[0].0));
