@@ -53,10 +53,10 @@ pub(crate) fn blocks(model: &Model, encodings: &[Encoding], order: Order) -> Vec
         support.iter().for_each(|&unit| users[unit].extend(model.edges_of(group).map(|edge| edge.automaton)));
         supports.push(support);
     }
-    // A global variable that all modules use would only bend their order. It goes above them.
-    let (modules, mut is_hub) = (users.iter().flatten().collect::<BTreeSet<_>>().len(), vec![false; users.len()]);
+    // A global variable that most modules use would only bend their order. It goes above them.
+    let (modules, mut is_hub) = (numbers.keys().filter(|key| key.is_ok()).count(), vec![false; users.len()]);
     for (key, &unit) in &numbers {
-        is_hub[unit] = is_modular && modules > 2 && key.is_err() && users[unit].len() == modules;
+        is_hub[unit] = is_modular && key.is_err() && users[unit].len() > (modules / 2).max(2);
     }
     let without_hubs = |support: BTreeSet<usize>| support.into_iter().filter(|&unit| !is_hub[unit]).collect();
     let supports: Vec<Vec<usize>> = supports.into_iter().map(without_hubs).collect();

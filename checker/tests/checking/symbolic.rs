@@ -223,6 +223,13 @@ fn bundled_models_have_the_same_counts_and_verdicts_on_every_package() {
 }
 
 #[test]
+fn modules_with_no_state_do_not_spoil_the_order() {
+    let job = job(support::suites().join("models/cryptographers.prism"), "N=16", &[]);
+    let nodes = |order| symbolic(&job, &[("order", order)]).unwrap().counts["bdd_nodes"];
+    assert!(nodes("force") < 2 * nodes("declared"));
+}
+
+#[test]
 fn the_corpus_has_its_published_counts() {
     #[derive(serde::Deserialize)]
     struct Row {
