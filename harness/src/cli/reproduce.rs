@@ -34,7 +34,10 @@ pub fn run(Options { full, out, runner }: Options) -> Result<Exit> {
     let runs = [run];
     report::write(&runs, &out.join("reports").join(group), COLUMN_WIDTH)?;
     if let Some(reference) = statebench_suites::text(&format!("expected/reference-{group}.csv")) {
-        terminal::print(&beside_reference(&verdicts(&runs)?, reference)?)?;
+        let mut ours = verdicts(&runs)?;
+        // A filter may have left whole suites out.
+        ours.retain(|verdict| runs[0].manifest.cases.iter().any(|case| case.labels.suite == verdict.suite));
+        terminal::print(&beside_reference(&ours, reference)?)?;
     }
     Ok(exit)
 }
