@@ -206,9 +206,12 @@ fn what_cannot_be_decided_has_no_value() {
     assert!(answer.value.is_none() && answer.note.unwrap().contains("filter"));
     let answer = only_answer(trap("several-initial.prism"), "P>0.3 [ F s=4 ]", &[]);
     assert_eq!(answer.value, Some(Value::Bool(false)));
-    for property in ["P>=0.9179150013761012 [ F<=0.5 s>0 ]", "P=? [ F<=1e30 s>0 ]"] {
+    for (property, why) in [
+        ("P>=0.9179150013761012 [ F<=0.5 s>0 ]", "a threshold lies within the"),
+        ("P=? [ F<=1e30 s>0 ]", "the bound is too large:"),
+    ] {
         let answer = only_answer(trap("ctmc-rates-add.prism"), property, &[]);
-        assert!(answer.value.is_none() && answer.note.is_some(), "{property}");
+        assert!(answer.value.is_none() && answer.note.unwrap().starts_with(why), "{property}");
     }
     let answer = only_answer(trap("ctmc-rates-add.prism"), "P>=0.9179150013 [ F<=0.5 s>0 ]", &[]);
     assert_eq!(answer.value, Some(Value::Bool(true)));

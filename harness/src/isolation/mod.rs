@@ -25,7 +25,7 @@ use crate::machine::OWN_BINARY;
 use crate::run_folder::Usage;
 use crate::suite::Limits;
 use cgroup::Cgroup;
-pub use signals::StopSignals;
+use signals::StopSignals;
 
 /// The most bytes that a job may print.
 pub const MAX_OUTPUT: u64 = 64 << 20;

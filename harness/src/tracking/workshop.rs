@@ -9,7 +9,8 @@ use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 use crate::git::{self, git};
-use crate::isolation::{Interrupted, StopSignals};
+use crate::isolation::Interrupted;
+use crate::isolation::signals::StopSignals;
 use crate::plan::Build;
 
 /// How a checkout becomes a binary.

@@ -100,14 +100,16 @@ pub fn speedup(selection: &Selection, figure: &Figure, metric: &Formula) -> Plot
     let setting = format!("{axis}=");
     let is_swept = swept.iter().any(|(_, cell)| cell.labels().config.split(' ').any(|word| word.starts_with(&setting)));
     let rest = |cell: &Cell| {
-        let (labels, is_other) = (cell.labels(), |word: &String| !word.starts_with(&setting));
-        let mut words: Vec<String> = labels.config.split(' ').map(str::to_owned).collect();
-        // Blocks that each fix a value of the axis form a line together.
-        if !is_swept {
-            words = labels.axes.iter().map(|(axis, value)| format!("{axis}={value}")).collect();
-            words.insert(0, labels.tool.clone());
-        }
-        words.into_iter().filter(is_other).collect::<Vec<_>>().join(" ")
+        let labels = cell.labels();
+        let mut words: Vec<String> = if is_swept {
+            labels.config.split(' ').map(str::to_owned).collect()
+        } else {
+            // Blocks that each fix a value of the axis form a line together.
+            let settings = labels.axes.iter().map(|(axis, value)| format!("{axis}={value}"));
+            [labels.tool.clone()].into_iter().chain(settings).collect()
+        };
+        words.retain(|word| !word.starts_with(&setting));
+        words.join(" ")
     };
     let mut families = grouped(swept.into_iter().map(|(step, cell)| (rest(cell), (step, cell))));
     families.retain(|(_, members)| steps.len() == 1 || members.iter().any(|member| member.0 != members[0].0));
